@@ -1,7 +1,7 @@
 POSTPROC_PACKAGES = glib-2.0 jansson libdw libelf
 POSTPROC_SOURCES = $(wildcard postproc/*.c postproc/*/*.c)
 POSTPROC_OBJECTS = $(POSTPROC_SOURCES:%.c=$(BUILD)/%.o)
-POSTPROC_CFLAGS := $(BASE_CFLAGS) -Ipostproc \
+POSTPROC_CFLAGS := $(BASE_CFLAGS) -Ipostproc -DMW_MULTIARCH='"$(shell $(CC) -print-multiarch)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(POSTPROC_PACKAGES)))
 POSTPROC_LIBS := $(shell $(PKG_CONFIG) --libs $(POSTPROC_PACKAGES)) -liberty -lm
 

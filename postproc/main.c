@@ -1,0 +1,99 @@
+/* The memwatch command: finds the subcommand, runs it, and prints its error. */
+#include "cli/command.h"
+#include "cli/output.h"
+
+#include <locale.h>
+
+extern const struct mw_command mw_command_record;
+
+static const struct mw_command *const commands[] = {
+    &mw_command_record,
+};
+
+static void print_help(FILE *out)
+{
+    fputs("memwatch finds the allocations that suffer remote NUMA accesses.\n\n"
+          "Usage: memwatch COMMAND [options] ...\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nStart with:\n  memwatch record -o run1 -- ./app\n  memwatch report run1\n\n"
+          "'memwatch COMMAND --help' gives options and examples.\n",
+          out);
+}
+
+/* Letters that one word has and the other lacks: small for swapped, dropped and mistyped letters. */
+static int letters_apart(const char *a, const char *b)
+{
+    int surplus[256] = { 0 }, apart = 0;
+    for (; *a; a++)
+        surplus[(guchar)g_ascii_tolower(*a)]++;
+    for (; *b; b++)
+        surplus[(guchar)*b]--;
+    for (size_t i = 0; i < G_N_ELEMENTS(surplus); i++)
+        apart += ABS(surplus[i]);
+    return apart;
+}
+
+static const struct mw_command *find_command(const char *name, GError **error)
+{
+    const char *nearest = NULL;
+    int least = 3;
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(name, commands[i]->name))
+            return commands[i];
+        int apart =
+            *name && g_str_has_prefix(commands[i]->name, name) ? 1 : letters_apart(name, commands[i]->name);
+        if (apart < least) {
+            least = apart;
+            nearest = commands[i]->name;
+        }
+    }
+    if (nearest)
+        mw_fail(error, "'%s' is not a command; did you mean '%s'?", name, nearest);
+    else
+        mw_fail(error, "'%s' is not a command; see 'memwatch --help'", name);
+    return NULL;
+}
+
+static int dispatch(char **words, GError **error)
+{
+    static const char *const help_words[] = { "--help", "-h", "help", NULL };
+    if (!words[0]) {
+        print_help(stderr);
+        return MW_EXIT_ERROR;
+    }
+    if (g_str_equal(words[0], "--version")) {
+        puts("memwatch " MW_VERSION);
+        return 0;
+    }
+    bool wants_help = g_strv_contains(help_words, words[0]);
+    if (wants_help && !words[1]) {
+        print_help(stdout);
+        return 0;
+    }
+    const struct mw_command *command = find_command(words[wants_help], error);
+    if (!command)
+        return MW_EXIT_ERROR;
+    char *help[] = { words[1], "--help", NULL };
+    return command->run(wants_help ? help : words, error);
+}
+
+/* GLib would turn what the locale cannot spell into question marks. */
+static void print_as_is(const char *text)
+{
+    fputs(text, stdout);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    setlocale(LC_CTYPE, "");
+    g_set_print_handler(print_as_is);
+    int status = dispatch(argv + (argc > 0), &error);
+    mw_progress(NULL, 0);
+    if (!error && mw_output_close(stdout, NULL, &error))
+        return status;
+    mw_say("%s", error->message);
+    return MW_EXIT_ERROR;
+}
