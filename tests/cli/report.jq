@@ -1,0 +1,15 @@
+# Functions over a JSON report, for the filters given to query and assert_json.
+
+# The most costly object whose name matches.
+def object($pattern):
+    first(.objects[] | select(.name | test($pattern))) // error("no object matches \($pattern)");
+
+# The samples of all objects whose names match.
+def samples($pattern): [.objects[] | select(.name | test($pattern)) | .samples] | add // 0;
+
+def remote_percent: 100 * .remote / (.local + .remote);
+
+# What a failed assertion prints.
+def outline:
+    (.run // del(.objects) | tojson | .[:1500]),
+    (.objects[:8][]? | with_entries(select(.value | type != "array")) | tojson | .[:400]);

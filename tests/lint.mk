@@ -1,0 +1,31 @@
+# `make lint` checks all code. `make tidy/FILE` runs clang-tidy on one file.
+.PHONY: lint lint-format lint-shell lint-js lint-tidy
+
+CODE_FOLDERS = include preload postproc tests examples
+find_code = $(sort $(shell find $(CODE_FOLDERS) -name '$(1)'))
+C_FILES = $(call find_code,*.c) $(call find_code,*.cc)
+JS_FILES = $(filter postproc/%,$(call find_code,*.js))
+SHELL_FILES = $(call find_code,*.bash) $(call find_code,*.bats) \
+	$(filter-out %.bats,$(shell grep -rlIE '^.!/.*\b(ba)?sh$$' .ci $(CODE_FOLDERS)))
+OTHER_ARCH_FILES = $(filter-out preload/arch/$(ARCH)/%,$(wildcard preload/arch/*/*.c))
+
+lint: lint-format lint-shell lint-js lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES) $(call find_code,*.h)
+
+lint-shell:
+	@shellcheck --external-sources --source-path=SCRIPTDIR $(sort $(SHELL_FILES))
+
+lint-js:
+	$(if $(JS_FILES),tsc --allowJs --checkJs --noEmit --target es2020 $(JS_FILES))
+
+lint-tidy: $(addprefix tidy/,$(filter-out $(OTHER_ARCH_FILES),$(C_FILES)))
+
+TIDY_FLAGS = $(POSTPROC_CFLAGS)
+tidy/preload/% tidy/tests/unit/preload_%: TIDY_FLAGS = $(PRELOAD_CFLAGS)
+tidy/examples/%.c tidy/tests/programs/%.c: TIDY_FLAGS = $(PROGRAM_CFLAGS) -fopenmp
+tidy/%.cc: TIDY_FLAGS = $(PROGRAM_CXXFLAGS) -fopenmp -fsized-deallocation
+
+tidy/%: %
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) $(CPPFLAGS) -fno-caret-diagnostics
