@@ -24,7 +24,7 @@ lint-tidy: $(addprefix tidy/,$(filter-out $(OTHER_ARCH_FILES),$(C_FILES)))
 
 TIDY_FLAGS = $(POSTPROC_CFLAGS)
 tidy/preload/% tidy/tests/unit/preload_%: TIDY_FLAGS = $(PRELOAD_CFLAGS)
-tidy/examples/%.c tidy/tests/programs/%.c: TIDY_FLAGS = $(PROGRAM_CFLAGS) -fopenmp
+tidy/examples/%.c tidy/tests/guest/%.c tidy/tests/programs/%.c: TIDY_FLAGS = $(PROGRAM_CFLAGS) -fopenmp
 tidy/%.cc: TIDY_FLAGS = $(PROGRAM_CXXFLAGS) -fopenmp -fsized-deallocation
 
 tidy/%: %

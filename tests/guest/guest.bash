@@ -1,0 +1,48 @@
+# For .bats files that use the four-node guest (`load guest`). Booting takes seconds, so a file records all
+# its cases in one boot, and its tests examine the results on the host:
+#
+#   cases() { huge_pages never; pinned record serial "$PROGRAMS/known_answers" serial; }
+#   setup_file() { in_guest cases; }
+#   @test "..." { report_json "$GUEST/serial"; ... }
+# shellcheck shell=bash
+
+# shellcheck source=../cli/helpers.bash
+source "$(dirname "${BASH_SOURCE[0]}")/../cli/helpers.bash"
+
+GUEST=${BATS_FILE_TMPDIR:-$PWD}
+
+# in_guest FUNCTION [FUNCTION THAT IT CALLS]...: runs the first as root in the guest, in the folder $GUEST.
+# It can use everything here and in helpers.bash. A failing command does not stop it.
+in_guest() {
+    {
+        printf 'source %q\n' "$ROOT/tests/guest/guest.bash"
+        declare -f "$@"
+        echo "$1"
+    } >"$GUEST/cases.bash"
+    "$ROOT/tests/guest/boot" "$GUEST" bash cases.bash 3>&- || fail "$(tail -n 40 "$GUEST/guest.log")"
+}
+
+# The rest is for use inside the guest.
+
+# huge_pages always|madvise|never
+huge_pages() {
+    echo "$1" >/sys/kernel/mm/transparent_hugepage/enabled
+}
+
+# kernel_setting NAME VALUE, such as perf_event_paranoid 3 or numa_balancing 1.
+kernel_setting() {
+    echo "$2" >"/proc/sys/kernel/$1"
+}
+
+# pinned record ...: pins each thread to the node that prediction assumes for it.
+pinned() {
+    PRELOAD="$BUILD/tests/guest/pin_threads.so $PRELOAD" "$@"
+}
+
+# as_user COMMAND...: runs a command, or a function of these files, as nobody. It keeps the right to pass
+# file permissions, since the checkout may be in a private folder; that has no bearing on perf or NUMA calls.
+as_user() {
+    # shellcheck disable=SC2016
+    setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_override --ambient-caps +dac_override \
+        bash -c 'source "$0" && "$@"' "$ROOT/tests/guest/guest.bash" "$@"
+}
