@@ -2,6 +2,8 @@
 #ifndef MW_PERF_RECORD_H
 #define MW_PERF_RECORD_H
 
+#include "mw_format.h"
+
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,7 +25,7 @@ struct mw_perf_layout {
 
 /* Fields that the layout lacks are 0. */
 struct mw_perf_sample {
-    uint64_t id, ip, time, address, period, weight, data_src, page_bytes;
+    uint64_t id, ip, time, address, period, weight, data_src, physical_address, page_bytes;
     uint32_t pid, tid, cpu;
     const uint64_t *regs; /* the 64-bit user registers of the layout's mask, in bit order */
     uint64_t stack_top;   /* the first word of the user stack */
@@ -111,10 +113,25 @@ static inline bool mw_perf_parse_sample(const struct mw_perf_layout *layout, con
     out->data_src = mw_perf_word(&cursor, type & PERF_SAMPLE_DATA_SRC);
     mw_perf_word(&cursor, type & PERF_SAMPLE_TRANSACTION);
     mw_perf_regs(&cursor, type & PERF_SAMPLE_REGS_INTR, layout->regs_intr);
-    mw_perf_word(&cursor, type & MW_PERF_SAMPLE_PHYS_ADDR);
+    out->physical_address = mw_perf_word(&cursor, type & MW_PERF_SAMPLE_PHYS_ADDR);
     mw_perf_word(&cursor, type & MW_PERF_SAMPLE_CGROUP);
     out->page_bytes = mw_perf_word(&cursor, type & MW_PERF_SAMPLE_DATA_PAGE_SIZE);
     return !cursor.overrun;
+}
+
+/* The MW_SAMPLE_* flags of a hardware sample; `misc` is from the record's header. */
+static inline uint64_t mw_perf_access_flags(const struct mw_perf_sample *sample, unsigned misc)
+{
+    return MW_SAMPLE_HARDWARE | (sample->data_src & PERF_MEM_OP_LOAD ? MW_SAMPLE_LOAD : 0) |
+           (sample->data_src & PERF_MEM_OP_STORE ? MW_SAMPLE_STORE : 0) |
+           (sample->data_src & PERF_MEM_S(LOCK, LOCKED) ? MW_SAMPLE_ATOMIC : 0) |
+           (misc & PERF_RECORD_MISC_EXACT_IP ? 0 : MW_SAMPLE_IP_AFTER);
+}
+
+/* IBS tags every kind of operation, and perf also samples the auxiliary event that leads Intel's loads. */
+static inline bool mw_perf_is_access(const struct mw_perf_sample *sample)
+{
+    return sample->address || sample->data_src & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE);
 }
 
 #endif

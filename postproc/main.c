@@ -5,9 +5,11 @@
 #include <locale.h>
 
 extern const struct mw_command mw_command_record;
+extern const struct mw_command mw_command_import;
 
 static const struct mw_command *const commands[] = {
     &mw_command_record,
+    &mw_command_import,
 };
 
 static void print_help(FILE *out)
