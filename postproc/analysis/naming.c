@@ -1,0 +1,163 @@
+/*
+ * A wrapper is recognised by its name or by how it is used. The latter depends on which paths the run took,
+ * which is why wrappers affect names and never ids.
+ */
+#include "analysis/naming.h"
+
+#include <string.h>
+
+/* Nameless frames of a stripped library that may lie between malloc and the wrapper that it exports. */
+#define MAX_HIDDEN_FRAMES 3
+
+/* How a function appears on the paths. */
+struct usage {
+    const struct mw_frame *line, *caller;
+    bool several_lines, several_callers;
+    bool has_wrapper_name;
+};
+
+struct namer {
+    GHashTable *usages; /* by function */
+    GRegex *wrapper_names;
+    GPtrArray *own; /* scratch: one path's frames of the highest origin */
+};
+
+enum mw_origin mw_path_origin(const GPtrArray *stack)
+{
+    enum mw_origin origin = MW_ORIGIN_RUNTIME;
+    for (guint i = 0; i < stack->len; i++)
+        origin = MAX(origin, ((const struct mw_frame *)stack->pdata[i])->origin);
+    return origin;
+}
+
+static GPtrArray *own_frames(struct namer *namer, const struct mw_object *object)
+{
+    enum mw_origin origin = mw_path_origin(object->stack);
+    g_ptr_array_set_size(namer->own, 0);
+    for (guint i = 0; i < object->stack->len; i++) {
+        struct mw_frame *frame = object->stack->pdata[i];
+        if (frame->origin == origin)
+            g_ptr_array_add(namer->own, frame);
+        if (frame->outlined && namer->own->len)
+            break;
+    }
+    return namer->own;
+}
+
+static bool is_same_call(const struct mw_frame *a, const struct mw_frame *b)
+{
+    return a->line ? a->same_line == b->same_line && a->column == b->column : a == b;
+}
+
+static void note_usage(struct namer *namer, const struct mw_frame *frame, const struct mw_frame *caller)
+{
+    struct usage *usage = g_hash_table_lookup(namer->usages, frame->function);
+    if (!usage) {
+        usage = g_new0(struct usage, 1);
+        usage->line = frame;
+        usage->has_wrapper_name = frame->plain && g_regex_match(namer->wrapper_names, frame->plain, 0, NULL);
+        g_hash_table_insert(namer->usages, (char *)frame->function, usage);
+    }
+    usage->several_lines |= !is_same_call(usage->line, frame);
+    if (!caller || caller->function == frame->function)
+        return;
+    usage->caller = usage->caller ? usage->caller : caller;
+    usage->several_callers |= !is_same_call(usage->caller, caller);
+}
+
+static bool is_wrapper(const struct namer *namer, const struct mw_frame *frame, bool is_innermost)
+{
+    const struct usage *usage = g_hash_table_lookup(namer->usages, frame->function);
+    if (usage->has_wrapper_name)
+        return true;
+    if (!usage->several_callers || frame->returns == MW_RETURNS_OTHER)
+        return false;
+    return frame->returns == MW_RETURNS_RAW_MEMORY || (is_innermost && !usage->several_lines);
+}
+
+static const struct mw_frame *choose_site(struct namer *namer, const struct mw_object *object)
+{
+    GPtrArray *own = own_frames(namer, object);
+    guint chosen = 0;
+    bool skipped_by_use = false;
+    for (guint i = 0; i + 1 < own->len && i <= chosen + MAX_HIDDEN_FRAMES; i++) {
+        const struct mw_frame *frame = own->pdata[i];
+        if (is_wrapper(namer, frame, i == chosen && !skipped_by_use)) {
+            const struct usage *usage = g_hash_table_lookup(namer->usages, frame->function);
+            skipped_by_use |= !usage->has_wrapper_name && frame->returns != MW_RETURNS_RAW_MEMORY;
+            chosen = i + 1;
+        } else if (frame->plain && frame->returns != MW_RETURNS_RAW_MEMORY) {
+            break;
+        }
+    }
+    return own->len ? own->pdata[chosen] : NULL;
+}
+
+static char *name_of(const struct mw_object *object)
+{
+    const struct mw_site *site = object->sites->pdata[0];
+    g_autofree char *label = object->site ? mw_frame_label(object->site) : NULL;
+    if (site->text && (site->flags & MW_SITE_NAMED))
+        return g_strdup(site->text);
+    if (site->kind == MW_SITE_STACK)
+        return object->site ? g_strconcat("stack of ", object->site->function, NULL)
+                            : g_strdup("main thread's stack");
+    if (site->kind == MW_SITE_TLS)
+        return g_strdup("thread-local storage");
+    if (site->kind == MW_SITE_ALLOCATOR)
+        return g_strdup("the allocator's own data");
+    if (object->file && (site->kind == MW_SITE_FILE || !label))
+        return g_path_get_basename(object->file);
+    return label ? g_steal_pointer(&label) : g_strdup_printf("%s memory without a call path", object->kind);
+}
+
+/* The first frame beyond the site at which one path leaves the other. */
+static const struct mw_frame *first_difference(const struct mw_object *object, const struct mw_object *other)
+{
+    guint i = 0, j = 0;
+    g_ptr_array_find(object->stack, object->site, &i);
+    g_ptr_array_find(other->stack, other->site, &j);
+    for (; i < object->stack->len; i++, j++) {
+        const struct mw_frame *frame = object->stack->pdata[i];
+        if (j >= other->stack->len || !is_same_call(frame, other->stack->pdata[j]))
+            return frame->origin == MW_ORIGIN_RUNTIME || frame == object->site ? NULL : frame;
+    }
+    return NULL;
+}
+
+static void tell_namesakes_apart(GPtrArray *objects)
+{
+    g_autoptr(GHashTable) first_of_name = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < objects->len; i++) {
+        struct mw_object *object = objects->pdata[i],
+                         *first = g_hash_table_lookup(first_of_name, object->name);
+        if (!first) {
+            g_hash_table_insert(first_of_name, (char *)object->name, object);
+        } else if (object->site && first->site) {
+            object->via = first_difference(object, first);
+            first->via = first->via ? first->via : first_difference(first, object);
+        }
+    }
+}
+
+void mw_name_objects(GPtrArray *objects, struct mw_symbols *symbols)
+{
+    g_autoptr(GHashTable) usages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    g_autoptr(GRegex) wrapper_names = g_regex_new("(m|c|re)alloc(?!at)|memalign|strn?dup|^[px]alloc0?$|^"
+                                                  "allocate$|aligned_?alloc|^g_(slice_alloc|memdup)",
+                                                  G_REGEX_CASELESS, 0, NULL);
+    struct namer namer = { usages, wrapper_names, own };
+    for (guint i = 0; i < objects->len; i++) {
+        own_frames(&namer, objects->pdata[i]);
+        for (guint j = 0; j < own->len; j++)
+            note_usage(&namer, own->pdata[j], j + 1 < own->len ? own->pdata[j + 1] : NULL);
+    }
+    for (guint i = 0; i < objects->len; i++) {
+        struct mw_object *object = objects->pdata[i];
+        object->site = choose_site(&namer, object);
+        g_autofree char *name = name_of(object);
+        object->name = mw_symbols_text(symbols, name);
+    }
+    tell_namesakes_apart(objects);
+}

@@ -1,0 +1,133 @@
+#include "analysis/placement.h"
+
+/* glibc gives a block this large a mapping of its own, and puts a header of this size before it. */
+#define MMAP_THRESHOLD_BYTES (128 << 10)
+#define CHUNK_HEADER_BYTES 16
+/* How long before a block's birth the allocator may have touched it on its behalf, as calloc does. */
+#define ALLOCATOR_SLACK_NS 1000000
+#define ALLOCATOR_NS_PER_BYTE 2
+
+void mw_placer_init(struct mw_placer *placer, const struct mw_profile *profile, struct mw_segments *segments)
+{
+    placer->profile = profile;
+    placer->touches = mw_touches_new(profile->trace, segments, profile->nodes->real_count > 1);
+    placer->policies = mw_policies_new(profile->trace, profile->nodes);
+}
+
+void mw_placer_clear(struct mw_placer *placer)
+{
+    mw_touches_free(placer->touches);
+    mw_policies_free(placer->policies);
+}
+
+static bool is_own_mapping(const struct mw_page_query *query, const struct mw_site *site)
+{
+    if (!site || site->kind == MW_SITE_MMAP || site->kind == MW_SITE_FILE)
+        return site;
+    return site->kind == MW_SITE_HEAP && query->block_bytes >= MMAP_THRESHOLD_BYTES &&
+           query->block_start % query->image->record.page_bytes == CHUNK_HEADER_BYTES;
+}
+
+static const struct mw_frame *touch_frame(const struct mw_placer *placer, const struct mw_touch *touch)
+{
+    bool is_call = touch->kind == MW_TOUCH_POPULATED || touch->kind == MW_TOUCH_READ_INTO;
+    if (!touch->ip)
+        return NULL;
+    return mw_symbols_line(placer->profile->symbols, touch->seat.thread->image, touch->time_ns,
+                           touch->ip - is_call, touch->caller);
+}
+
+static enum mw_cause cause_of(struct mw_evidence evidence, const struct mw_frame *frame,
+                              const struct mw_page_query *query)
+{
+    const struct mw_touch *touch = evidence.touch;
+    if (!evidence.certain)
+        return MW_CAUSE_INFERRED;
+    if (query->window || touch->end_ns >= query->born_ns || touch->kind == MW_TOUCH_POPULATED)
+        return MW_CAUSE_FIRST_TOUCH;
+    /* The pages of a mapping that is older than its block were kept by realloc or mremap. */
+    if (query->own_mapping)
+        return MW_CAUSE_FIRST_TOUCH;
+    bool by_allocator = !frame || frame->origin == MW_ORIGIN_RUNTIME;
+    uint64_t slack_ns = ALLOCATOR_SLACK_NS + ALLOCATOR_NS_PER_BYTE * query->block_bytes;
+    return by_allocator && query->born_ns - touch->end_ns <= slack_ns ? MW_CAUSE_FIRST_TOUCH
+                                                                      : MW_CAUSE_RECYCLED;
+}
+
+/*
+ * With no evidence at all, the page was touched before its thread was watched: a stack by the thread that
+ * uses it, and anything else at start-up. The result has no thread if even that cannot be said.
+ */
+static struct mw_touch presumed_touch(const struct mw_seat *seat, const struct mw_site *site,
+                                      uint64_t time_ns)
+{
+    const struct mw_image *image = seat->thread->image;
+    struct mw_touch touch = {
+        .time_ns = time_ns, .end_ns = time_ns, .seat = *seat, .page_bytes = image->record.page_bytes
+    };
+    bool is_private = site && (site->kind == MW_SITE_STACK || site->kind == MW_SITE_TLS);
+    if (!(image->record.flags & MW_PROCESS_TOUCHES) || (seat->thread->record.flags & MW_THREAD_NO_TOUCHES))
+        touch.seat.thread = NULL;
+    else if (!is_private && seat->thread != image->first_thread)
+        touch.seat = (struct mw_seat){ image->first_thread, MW_MAX_CPUS, MW_UNPINNED };
+    return touch;
+}
+
+/* Returns the node that the evidence implies. */
+static uint8_t explain(const struct mw_placer *placer, const struct mw_page_query *query,
+                       struct mw_evidence evidence, struct mw_access *access)
+{
+    const struct mw_frame *frame = touch_frame(placer, evidence.touch);
+    uint8_t node = mw_policies_node(placer->policies, query, evidence.touch);
+    access->toucher = evidence.touch->seat.thread->index;
+    access->touch_frame = frame ? frame->index : MW_NO_INDEX;
+    access->cause = node != MW_NO_NODE ? MW_CAUSE_POLICY : cause_of(evidence, frame, query);
+    return node != MW_NO_NODE ? node : mw_nodes_of_seat(placer->profile->nodes, &evidence.touch->seat);
+}
+
+static uint8_t measured_node(const struct mw_nodes *nodes, const struct mw_sample_record *sample,
+                             const struct mw_page_query *query, const struct mw_access *access,
+                             uint8_t implied)
+{
+    if (sample->node_plus_1 && !(sample->flags & MW_SAMPLE_LATE))
+        return mw_nodes_of_id(nodes, sample->node_plus_1 - 1);
+    /* Which page of an interleaved range goes to which node is the kernel's secret. */
+    bool settled = access->cause == MW_CAUSE_FIRST_TOUCH || access->cause == MW_CAUSE_RECYCLED;
+    return settled && !mw_host_balances(query->image->host) ? implied : MW_NO_NODE;
+}
+
+static enum mw_locality locality_of(const struct mw_nodes *nodes, const struct mw_access *access)
+{
+    if (access->cpu_node == MW_NO_NODE || access->page_node == MW_NO_NODE)
+        return MW_UNPLACED;
+    if (access->cpu_node == access->page_node)
+        return MW_LOCAL;
+    return nodes->list[access->page_node].has_cpus ? MW_REMOTE : MW_TIER;
+}
+
+void mw_placer_place(const struct mw_placer *placer, const struct mw_seat *seat,
+                     const struct mw_sample_record *sample, const struct mw_site *site,
+                     const struct mw_window *window, struct mw_access *access)
+{
+    const struct mw_nodes *nodes = placer->profile->nodes;
+    struct mw_page_query query = { .image = seat->thread->image,
+                                   .address = sample->address,
+                                   .time_ns = sample->time_ns,
+                                   .block_start = sample->address - access->offset,
+                                   .block_bytes = access->block_bytes,
+                                   .born_ns = sample->born_us * 1000,
+                                   .window = window };
+    query.own_mapping = is_own_mapping(&query, site);
+    struct mw_evidence evidence = mw_touches_find(placer->touches, &query);
+    struct mw_touch presumed;
+    if (!evidence.touch && nodes->placement == MW_PLACEMENT_PREDICTED) {
+        presumed = presumed_touch(seat, site, sample->time_ns);
+        evidence.touch = presumed.seat.thread ? &presumed : NULL;
+    }
+    access->toucher = access->touch_frame = MW_NO_INDEX;
+    access->cpu_node = mw_nodes_of_seat(nodes, seat);
+    access->page_node = evidence.touch ? explain(placer, &query, evidence, access) : MW_NO_NODE;
+    if (nodes->placement == MW_PLACEMENT_MEASURED)
+        access->page_node = measured_node(nodes, sample, &query, access, access->page_node);
+    access->locality = locality_of(nodes, access);
+}

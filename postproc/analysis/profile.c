@@ -1,0 +1,230 @@
+#include "analysis/profile.h"
+
+#include "analysis/objects.h"
+#include "analysis/placement.h"
+#include "cli/message.h"
+
+#include <string.h>
+
+struct builder {
+    struct mw_profile *profile;
+    struct mw_segments *segments;
+    struct mw_objects objects;
+    struct mw_placer placer;
+};
+
+bool mw_profile_is_filtered(const struct mw_profile *profile)
+{
+    const struct mw_profile_options *options = &profile->options;
+    return options->from_ns || options->to_ns || options->phase || options->pid || options->rank_plus_1;
+}
+
+static bool selects_image(const struct mw_profile_options *options, const struct mw_image *image)
+{
+    return (!options->pid || options->pid == image->record.pid) &&
+           (!options->rank_plus_1 || options->rank_plus_1 == image->record.rank_plus_1);
+}
+
+static bool selects(const struct mw_profile_options *options, const struct mw_image *image, uint64_t time_ns)
+{
+    uint64_t elapsed_ns = mw_host_elapsed_ns(image->host, time_ns);
+    return elapsed_ns >= options->from_ns && (!options->to_ns || elapsed_ns < options->to_ns) &&
+           selects_image(options, image) &&
+           (!options->phase || !g_strcmp0(options->phase, mw_image_phase(image, time_ns)));
+}
+
+static void append_access(struct mw_object *object, const struct mw_access *access)
+{
+    if (!object->accesses || object->count == object->capacity) {
+        object->capacity = MAX(object->capacity, object->count + object->count / 2 + 1);
+        object->accesses = g_renew(struct mw_access, object->accesses, object->capacity);
+    }
+    object->accesses[object->count++] = *access;
+    object->counts[access->locality]++;
+    object->latency += access->latency;
+    object->remote_latency += access->locality == MW_REMOTE ? access->latency : 0;
+}
+
+static struct mw_access access_of(const struct mw_seat *seat, const struct mw_sample_record *sample)
+{
+    struct mw_access access = { .time_ns = mw_host_elapsed_ns(seat->thread->image->host, sample->time_ns),
+                                .address = sample->address,
+                                .offset = sample->offset,
+                                .block_bytes = sample->block_bytes,
+                                .thread = seat->thread->index,
+                                .flags = sample->flags,
+                                .level = MW_LEVEL_UNKNOWN };
+    if (sample->flags & MW_SAMPLE_HARDWARE) {
+        access.latency = MIN(sample->latency, UINT16_MAX);
+        access.level = mw_level_of(sample->data_src);
+        access.event = sample->event % MW_MAX_EVENTS;
+        access.tlb_known = mw_level_tlb_known(sample->data_src);
+        access.tlb_miss = mw_level_tlb_miss(sample->data_src);
+    }
+    return access;
+}
+
+static struct mw_object *global_at(struct builder *builder, const struct mw_image *image,
+                                   const struct mw_sample_record *sample, struct mw_access *access)
+{
+    if (sample->site || (sample->flags & MW_SAMPLE_LATE))
+        return NULL;
+    const struct mw_global *global = mw_symbols_global(builder->profile->symbols, image, sample->time_ns,
+                                                       sample->address, &access->offset);
+    if (!global)
+        return NULL;
+    access->block_bytes = global->bytes;
+    return mw_objects_of_global(&builder->objects, global);
+}
+
+static void count_access(struct mw_profile *profile, const struct mw_access *access)
+{
+    profile->addressed++;
+    profile->hardware += (access->flags & MW_SAMPLE_HARDWARE) != 0;
+    profile->levels[access->level]++;
+    profile->counts[access->locality]++;
+    profile->threads[access->thread].counts[access->locality]++;
+    if (access->locality == MW_UNPLACED)
+        return;
+    profile->matrix[access->cpu_node * profile->nodes->count + access->page_node]++;
+    profile->inferred +=
+        profile->nodes->placement == MW_PLACEMENT_PREDICTED && access->cause == MW_CAUSE_INFERRED;
+}
+
+static void take_sample(const struct mw_seat *seat, const struct mw_sample_record *sample, void *context)
+{
+    struct builder *builder = context;
+    struct mw_profile *profile = builder->profile;
+    const struct mw_image *image = seat->thread->image;
+    if (!selects(&profile->options, image, sample->time_ns))
+        return;
+    profile->samples++;
+    profile->threads[seat->thread->index].samples++;
+    profile->threads[seat->thread->index].node = mw_nodes_of_seat(profile->nodes, seat);
+    if (!sample->address)
+        return;
+
+    struct mw_access access = access_of(seat, sample);
+    const struct mw_site *site = sample->site ? mw_image_site(image, sample->site) : NULL;
+    const struct mw_window *window =
+        site ? mw_segments_window(builder->segments, image, sample->address, sample->time_ns) : NULL;
+    if (window && window->segment->site && site->kind != MW_SITE_POOL && !(site->flags & MW_SITE_NAMED)) {
+        site = window->segment->site;
+        access.offset = mw_window_offset(window, sample->address);
+        access.block_bytes = window->segment->bytes;
+    }
+    struct mw_object *object =
+        site ? builder->objects.of_site[site->index] : global_at(builder, image, sample, &access);
+    mw_placer_place(&builder->placer, seat, sample, site, window, &access);
+    count_access(profile, &access);
+    if (!object)
+        return;
+    uint64_t ip = sample->ip - ((sample->flags & MW_SAMPLE_IP_AFTER) != 0);
+    access.frame = mw_symbols_line(profile->symbols, image, sample->time_ns, ip, sample->caller)->index;
+    profile->attributed++;
+    append_access(object, &access);
+}
+
+static int by_cost(const void *a, const void *b)
+{
+    const struct mw_object *x = *(void *const *)a, *y = *(void *const *)b;
+    const uint64_t costs[][2] = {
+        { x->remote_latency, y->remote_latency },
+        { x->counts[MW_REMOTE], y->counts[MW_REMOTE] },
+        { x->latency, y->latency },
+        { x->count, y->count },
+        { x->bytes, y->bytes },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++)
+        if (costs[i][0] != costs[i][1])
+            return costs[i][0] > costs[i][1] ? -1 : 1;
+    return strcmp(x->id, y->id);
+}
+
+static void analyse(struct mw_profile *profile)
+{
+    struct builder builder = { .profile = profile, .segments = mw_segments_new(profile->trace) };
+    mw_objects_init(&builder.objects, profile, builder.segments);
+    mw_placer_init(&builder.placer, profile, builder.segments);
+    mw_trace_each_sample(profile->trace, take_sample, &builder);
+    mw_placer_clear(&builder.placer);
+    mw_objects_finish(&builder.objects);
+    mw_segments_free(builder.segments);
+    g_ptr_array_sort(profile->objects, by_cost);
+}
+
+static bool check_phase(const struct mw_trace *trace, const char *phase, GError **error)
+{
+    const guint most_named = 10;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < trace->images->len; i++) {
+        GArray *phases = ((const struct mw_image *)trace->images->pdata[i])->phases;
+        for (guint j = 0; j < phases->len; j++) {
+            const char *name = g_array_index(phases, struct mw_mark, j).phase;
+            if (!g_strcmp0(name, phase))
+                return true;
+            if (name && names->len < most_named && !g_ptr_array_find(names, name, NULL))
+                g_ptr_array_add(names, (char *)name);
+        }
+    }
+    if (!names->len)
+        return mw_fail(error,
+                       "the program marked no phases; mark them through memwatch.h, or use --from and --to");
+    g_ptr_array_add(names, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+    return mw_fail(error, "the run has no phase '%s'; give one of: %s", phase, list);
+}
+
+static bool check_selection(struct mw_profile *profile, GError **error)
+{
+    const struct mw_profile_options *options = &profile->options;
+    bool any = false;
+    for (guint i = 0; i < profile->trace->images->len; i++) {
+        const struct mw_image *image = profile->trace->images->pdata[i];
+        profile->duration_ns = MAX(profile->duration_ns, mw_host_elapsed_ns(image->host, image->end_ns));
+        any |= selects_image(options, image);
+    }
+    if (!any)
+        return mw_fail(
+            error, "the run has no such process or rank; 'memwatch report' without that option lists them");
+    if (options->from_ns > profile->duration_ns)
+        return mw_fail(error, "--from is past the end of the run, which lasted %.3f s; give an earlier time",
+                       (double)profile->duration_ns / 1e9);
+    return !options->phase || check_phase(profile->trace, options->phase, error);
+}
+
+struct mw_profile *mw_profile_open(const char *dir, const struct mw_profile_options *options, GError **error)
+{
+    struct mw_trace *trace = mw_trace_open(dir, options->run, error);
+    if (!trace)
+        return NULL;
+    struct mw_profile *profile = g_new0(struct mw_profile, 1);
+    profile->options = *options;
+    profile->trace = trace;
+    profile->objects = g_ptr_array_new_with_free_func(mw_object_free);
+    if (!check_selection(profile, error)) {
+        mw_profile_close(profile);
+        return NULL;
+    }
+    profile->symbols = mw_symbols_new(trace, options->root);
+    profile->nodes = mw_nodes_new(trace, options->nodes);
+    profile->matrix = g_new0(uint64_t, profile->nodes->count * profile->nodes->count);
+    profile->threads = g_new0(struct mw_thread_load, trace->threads->len);
+    for (guint i = 0; i < trace->threads->len; i++)
+        profile->threads[i].node = MW_NO_NODE;
+    analyse(profile);
+    return profile;
+}
+
+void mw_profile_close(struct mw_profile *profile)
+{
+    if (!profile)
+        return;
+    g_ptr_array_unref(profile->objects);
+    g_free(profile->threads);
+    g_free(profile->matrix);
+    mw_nodes_free(profile->nodes);
+    mw_symbols_free(profile->symbols);
+    mw_trace_close(profile->trace);
+    g_free(profile);
+}

@@ -1,0 +1,186 @@
+#include "analysis/touches.h"
+
+#include "analysis/nodes.h"
+
+#define HUGE_PAGE_BYTES (UINT64_C(2) << 20)
+#define ABOUT_TO_FAULT_NS 10000000
+/* Bounds the search back through moves and forks, which a damaged recording could make endless. */
+#define MAX_STEPS 64
+
+struct image_index {
+    struct mw_spans *faults; /* faults, populated ranges and moves */
+    struct mw_spans *hints;  /* system calls' buffers, and gaps left by lost faults */
+    GPtrArray *children;     /* the images forked from it, in order of start; or NULL */
+    bool has_hinting_faults;
+};
+
+struct mw_touches {
+    struct image_index *images;
+    unsigned count;
+};
+
+static bool is_hint(const struct mw_touch *touch)
+{
+    return touch->kind == MW_TOUCH_READ_INTO || touch->kind == MW_TOUCH_GAP;
+}
+
+static void index_touch(struct image_index *index, struct mw_segments *segments, const struct mw_touch *touch)
+{
+    mw_spans_add(is_hint(touch) ? &index->hints : &index->faults, touch->start, touch->bytes, touch->time_ns,
+                 touch);
+    uint64_t at = touch->start, end = at + touch->bytes;
+    for (int step = 0; step < MAX_STEPS && at < end && touch->kind != MW_TOUCH_MOVED; step++) {
+        const struct mw_window *window =
+            mw_segments_window(segments, touch->seat.thread->image, at, touch->end_ns);
+        if (!window)
+            return;
+        uint64_t bytes = MIN(end, window->mapping->start + window->mapping->bytes) - at;
+        mw_spans_add(is_hint(touch) ? &window->segment->hints : &window->segment->faults,
+                     mw_window_offset(window, at), bytes, touch->time_ns, touch);
+        at += bytes;
+    }
+}
+
+struct mw_touches *mw_touches_new(const struct mw_trace *trace, struct mw_segments *segments, bool real_nodes)
+{
+    struct mw_touches *touches = g_new0(struct mw_touches, 1);
+    touches->count = trace->images->len;
+    touches->images = g_new0(struct image_index, touches->count);
+    for (unsigned i = 0; i < touches->count; i++) {
+        const struct mw_image *image = trace->images->pdata[i];
+        touches->images[i].has_hinting_faults = real_nodes && mw_host_balances(image->host);
+        for (guint j = 0; j < image->touches->len; j++)
+            index_touch(&touches->images[i], segments, &g_array_index(image->touches, struct mw_touch, j));
+        if (!image->parent)
+            continue;
+        GPtrArray **siblings = &touches->images[image->parent->index].children;
+        *siblings = *siblings ? *siblings : g_ptr_array_new();
+        g_ptr_array_add(*siblings, (void *)image);
+    }
+    return touches;
+}
+
+void mw_touches_free(struct mw_touches *touches)
+{
+    for (unsigned i = 0; i < touches->count; i++) {
+        mw_spans_free(touches->images[i].faults);
+        mw_spans_free(touches->images[i].hints);
+        if (touches->images[i].children)
+            g_ptr_array_unref(touches->images[i].children);
+    }
+    g_free(touches->images);
+    g_free(touches);
+}
+
+/*
+ * A fork write-protects the parent's pages. If the child has gone by the time that the parent writes, the
+ * fault finds the page unshared and leaves it where it is. Returns the time of such a fork, or 0.
+ */
+static uint64_t spent_fork_before(const struct image_index *index, const struct mw_touch *touch)
+{
+    guint low = 0, high = index->children ? index->children->len : 0;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (((const struct mw_image *)index->children->pdata[middle])->record.time_ns <= touch->time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct mw_image *child = low ? index->children->pdata[low - 1] : NULL;
+    return child && child->ended && child->end_ns <= touch->end_ns ? child->record.time_ns : 0;
+}
+
+static const struct mw_touch *placing_fault(const struct image_index *index,
+                                            const struct mw_page_query *query)
+{
+    const struct mw_touch *touch = mw_spans_latest(index->faults, query->address, query->time_ns);
+    if (touch && index->has_hinting_faults && touch->time_ns >= query->born_ns)
+        return mw_spans_earliest(index->faults, query->address, query->born_ns);
+    for (int step = 0; touch && touch->kind <= MW_TOUCH_FAULT_DOWN && step < MAX_STEPS; step++) {
+        uint64_t fork_ns = spent_fork_before(index, touch);
+        const struct mw_touch *before =
+            fork_ns ? mw_spans_latest(index->faults, query->address, touch->time_ns - 1) : NULL;
+        if (!before || before->time_ns >= fork_ns || before->end_ns < query->born_ns)
+            break;
+        touch = before;
+    }
+    return touch;
+}
+
+/* Evidence on this very page, in this image. */
+static struct mw_evidence find_on_page(const struct image_index *index, const struct mw_page_query *query)
+{
+    const struct mw_touch *fault = placing_fault(index, query);
+    if (fault && !(query->own_mapping && fault->end_ns < query->born_ns))
+        return (struct mw_evidence){ fault, true };
+    const struct mw_touch *hint =
+        mw_spans_earliest(index->hints, query->address, query->own_mapping ? query->born_ns : 0);
+    if (hint && hint->time_ns <= query->time_ns)
+        return (struct mw_evidence){ hint, false };
+    return (struct mw_evidence){ fault, fault != NULL };
+}
+
+/* Follows the page back through moves and into the images that this one was forked from. */
+static struct mw_evidence trace_back(const struct mw_touches *touches, struct mw_page_query query)
+{
+    for (int step = 0; query.image && step < MAX_STEPS; step++) {
+        struct mw_evidence found = find_on_page(&touches->images[query.image->index], &query);
+        if (found.touch && found.touch->kind == MW_TOUCH_MOVED) {
+            query.address += found.touch->caller - found.touch->start;
+            query.time_ns = found.touch->time_ns - 1;
+            query.born_ns = 0;
+        } else if (found.touch) {
+            return found;
+        } else {
+            query.time_ns = MIN(query.time_ns, query.image->record.time_ns);
+            query.image = query.image->parent;
+        }
+    }
+    return (struct mw_evidence){ NULL, false };
+}
+
+static struct mw_evidence find_private(const struct mw_touches *touches, const struct mw_page_query *query)
+{
+    struct mw_evidence found = trace_back(touches, *query);
+    if (found.touch)
+        return found;
+    /* A sample can name the access that is about to fault. */
+    const struct image_index *index = &touches->images[query->image->index];
+    const struct mw_touch *next = mw_spans_earliest(index->faults, query->address, query->time_ns);
+    if (next && next->kind != MW_TOUCH_MOVED && next->time_ns - query->time_ns < ABOUT_TO_FAULT_NS)
+        return (struct mw_evidence){ next, true };
+    /* Else the closest page of the block that has evidence; a small block may share a huge page. */
+    uint64_t low = query->block_start, high = low + query->block_bytes;
+    if (query->block_bytes < HUGE_PAGE_BYTES && !query->own_mapping) {
+        low = query->address & ~(HUGE_PAGE_BYTES - 1);
+        high = low + HUGE_PAGE_BYTES;
+    }
+    struct mw_page_query near = *query;
+    near.address = mw_spans_nearest(index->faults, query->address, low, high);
+    uint64_t hinted = mw_spans_nearest(index->hints, query->address, low, high);
+    if (hinted != query->address &&
+        (near.address == query->address || (hinted ^ query->address) < HUGE_PAGE_BYTES))
+        near.address = hinted;
+    return (struct mw_evidence){ near.address != query->address ? trace_back(touches, near).touch : NULL,
+                                 false };
+}
+
+/* Each process faults on a shared page when it first uses it, but only the first of all places it. */
+static struct mw_evidence find_shared(const struct mw_page_query *query)
+{
+    const struct mw_segment *segment = query->window->segment;
+    uint64_t offset = mw_window_offset(query->window, query->address);
+    const struct mw_touch *fault = mw_spans_earliest(segment->faults, offset, 0);
+    const struct mw_touch *hint = mw_spans_earliest(segment->hints, offset, 0);
+    if (hint && (!fault || hint->time_ns < fault->time_ns))
+        return (struct mw_evidence){ hint, false };
+    if (fault)
+        return (struct mw_evidence){ fault, true };
+    offset = mw_spans_nearest(segment->faults, offset, 0, segment->bytes);
+    return (struct mw_evidence){ mw_spans_earliest(segment->faults, offset, 0), false };
+}
+
+struct mw_evidence mw_touches_find(const struct mw_touches *touches, const struct mw_page_query *query)
+{
+    return query->window ? find_shared(query) : find_private(touches, query);
+}

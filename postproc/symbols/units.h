@@ -1,0 +1,39 @@
+/*
+ * Finds DWARF entries by address. Private to symbols/. libdw's own search needs .debug_aranges, which clang
+ * omits, and walks a whole unit for each address.
+ */
+#ifndef MW_UNITS_H
+#define MW_UNITS_H
+
+#include "symbols/debuginfo.h"
+
+struct mw_unit {
+    Dwarf_Die die;     /* holds the line table */
+    Dwarf_Die split;   /* holds the entries: the same, or that of a .dwo file */
+    GArray *functions; /* Dwarf_Die of each definition; NULL until the unit is first used */
+    struct mw_spans *function_spans;
+};
+
+struct mw_debuginfo {
+    struct mw_binary *binary;
+    GArray *units;
+    struct mw_spans *unit_spans;
+    GHashTable *calls;     /* by function entry: its call sites */
+    GHashTable *locals;    /* by function entry: its variables by line */
+    GHashTable *variables; /* Dwarf_Die by address; NULL until first used */
+};
+
+/* Sets *unit even where it finds no function; both may be NULL. */
+Dwarf_Die *mw_units_function(struct mw_debuginfo *info, uint64_t address, struct mw_unit **unit);
+
+/* Returns whether to go on into the entry's children. */
+typedef bool mw_die_visitor(Dwarf_Die *die, void *context);
+void mw_die_walk(Dwarf_Die *parent, mw_die_visitor *visit, void *context);
+
+/* These follow abstract origins and specifications, and give NULL or 0 for a missing attribute. */
+const char *mw_die_text(Dwarf_Die *die, unsigned attribute);
+unsigned mw_die_number(Dwarf_Die *die, unsigned attribute);
+Dwarf_Die *mw_die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result);
+const char *mw_die_file(Dwarf_Die *die, unsigned attribute);
+
+#endif

@@ -1,0 +1,24 @@
+/* An index of address ranges that each have a time: which one covered this address, then? */
+#ifndef MW_SPANS_H
+#define MW_SPANS_H
+
+#include <stdint.h>
+
+/* NULL is an empty index. */
+struct mw_spans;
+
+/* Adds [start, start + bytes). Everything must be added before the first query. */
+void mw_spans_add(struct mw_spans **spans, uint64_t start, uint64_t bytes, uint64_t time_ns,
+                  const void *item);
+void mw_spans_free(struct mw_spans *spans);
+
+/* The item of the latest range over the address that is not after until_ns, or NULL. */
+const void *mw_spans_latest(struct mw_spans *spans, uint64_t address, uint64_t until_ns);
+
+/* The item of the earliest range over the address that is not before from_ns, or NULL. */
+const void *mw_spans_earliest(struct mw_spans *spans, uint64_t address, uint64_t from_ns);
+
+/* The covered address closest to an uncovered one, within [low, high); else the address itself. */
+uint64_t mw_spans_nearest(struct mw_spans *spans, uint64_t address, uint64_t low, uint64_t high);
+
+#endif
