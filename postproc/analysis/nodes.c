@@ -113,7 +113,8 @@ static void explain_unknown(struct mw_trace *trace, uint64_t flags, bool could_m
     if (could_measure)
         why = "--nodes needs page faults, which were not recorded; leave it out for the measured placement";
     else if (flags & MW_PROCESS_IMPORTED)
-        why = "an imported file does not say where pages were; record with 'memwatch record' for that";
+        why = "the imported file does not say where pages were; use 'memwatch record', or on several nodes "
+              "'perf mem record --phys-data --sample-cpu' as root";
     mw_trace_note(trace, MW_NOTE_WARNING, "%s", why);
 }
 

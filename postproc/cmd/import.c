@@ -1,6 +1,7 @@
 /* memwatch import: turns a file of `perf mem record` or `perf c2c record` into a recording. */
 #include "cli/command.h"
 #include "import/convert.h"
+#include "import/layout.h"
 #include "import/perf_file.h"
 
 #include <errno.h>
@@ -23,9 +24,8 @@ static bool import(const char *path, const char *dir, GError **error)
         return false;
 
     g_autoptr(GBytes) contents = g_mapped_file_get_bytes(file);
-    uint64_t recorded_unix_ns = status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
     struct mw_conversion done;
-    if (!mw_convert_perf_data(contents, recorded_unix_ns, dir, &done, error))
+    if (!mw_convert_perf_data(contents, mw_modified_unix_ns(&status), dir, &done, error))
         return false;
     mw_say("imported %" PRIu64 " samples of %" PRIu64 " %s%s; see 'memwatch report %s'", done.samples,
            done.processes, done.processes == 1 ? "process" : "processes",

@@ -103,10 +103,6 @@ static void write_machine(const struct converter *c)
     write_note(c, MW_NOTE_INFO,
                "imported from perf, which sees mappings but no allocations; 'memwatch record' names each "
                "allocation site");
-    if (c->machine->nodes != 1 && !c->replay->placed)
-        write_note(c, MW_NOTE_WARNING,
-                   "the perf.data file does not say which node held each page; record it as root with "
-                   "'" MW_PERF_RECORD_COMMAND "'");
     if (c->replay->cut)
         write_note(c, MW_NOTE_INCOMPLETE, "the perf.data file is cut short or damaged; its end is missing");
 }
@@ -128,7 +124,7 @@ static void write_modules(const struct converter *c)
     for (unsigned i = 0; i < modules->len; i++) {
         const struct mw_space_module *module = modules->pdata[i];
         struct mw_unload_record unload = { module->unloaded_ns, module->record.start };
-        MW_WRITE(c->process, MW_RECORD_MODULE, &module->record, mw_binary_text(module->binary));
+        MW_WRITE(c->process, MW_RECORD_MODULE, &module->record, mw_layout_text(module->layout));
         if (module->unloaded_ns)
             MW_WRITE(c->process, MW_RECORD_UNLOAD, &unload, NULL);
     }

@@ -108,17 +108,17 @@ static void play_name(struct player *player, struct mw_perf_entry *entry)
     thread->name = mw_cursor_text(entry->body);
 }
 
-static const struct mw_binary *binary_at(struct player *player, const char *path, const char *build_id)
+static const struct mw_layout *layout_at(struct player *player, const char *path, const char *build_id)
 {
     if (!build_id)
         build_id = g_hash_table_lookup(player->machine->build_ids, path);
     g_autofree char *key = g_strconcat(build_id ? build_id : "", " ", path, NULL);
-    struct mw_binary *binary = g_hash_table_lookup(player->replay->binaries, key);
-    if (!binary) {
-        binary = mw_binary_open(path, build_id, player->recorded_unix_ns);
-        g_hash_table_insert(player->replay->binaries, g_steal_pointer(&key), binary);
+    struct mw_layout *layout = g_hash_table_lookup(player->replay->layouts, key);
+    if (!layout) {
+        layout = mw_layout_open(path, build_id, player->recorded_unix_ns);
+        g_hash_table_insert(player->replay->layouts, g_steal_pointer(&key), layout);
     }
-    return binary;
+    return layout;
 }
 
 static void play_mmap(struct player *player, struct mw_perf_entry *entry)
@@ -148,7 +148,7 @@ static void play_mmap(struct player *player, struct mw_perf_entry *entry)
         more.flags & MAP_SHARED, NULL
     };
     if (!(misc & PERF_RECORD_MISC_MMAP_DATA) && path[0] == '/' && path[1] != '/') {
-        mmap.binary = binary_at(player, path, build_id);
+        mmap.layout = layout_at(player, path, build_id);
         if (!image->executable)
             image->executable = g_strdup(path);
     }
@@ -257,7 +257,7 @@ struct mw_replay *mw_replay_run(const struct mw_perf_file *file, const struct mw
     struct mw_replay *replay = g_new0(struct mw_replay, 1);
     replay->images = g_ptr_array_new_with_free_func(free_image);
     replay->regions = g_ptr_array_new_with_free_func(mw_region_free);
-    replay->binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, mw_binary_free);
+    replay->layouts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, mw_layout_free);
     g_autoptr(GHashTable) live = g_hash_table_new_full(NULL, NULL, NULL, retire_image);
     struct player player = { replay, machine, recorded_unix_ns, 0, live };
     g_autoptr(GArray) steps = sort_records(file, &replay->cut);
@@ -275,6 +275,6 @@ void mw_replay_free(struct mw_replay *replay)
 {
     g_ptr_array_unref(replay->images);
     g_ptr_array_unref(replay->regions);
-    g_hash_table_unref(replay->binaries);
+    g_hash_table_unref(replay->layouts);
     g_free(replay);
 }

@@ -34,7 +34,7 @@ struct mw_replay {
     uint64_t losses[MW_LOSS_KINDS];
     bool cut;
     GPtrArray *regions;
-    GHashTable *binaries;
+    GHashTable *layouts;
 };
 
 struct mw_replay *mw_replay_run(const struct mw_perf_file *file, const struct mw_machine *machine,

@@ -173,12 +173,12 @@ static void unload(struct mw_space *space, struct range *range, uint64_t time_ns
 static void load(struct mw_space *space, const struct mw_mmap *mmap)
 {
     struct mw_space_module module = {
-        mw_binary_place(mmap->binary, mmap->start, mmap->end, mmap->file_offset), mmap->binary, mmap->start, 0
+        mw_layout_place(mmap->layout, mmap->start, mmap->end, mmap->file_offset), mmap->layout, mmap->start, 0
     };
     module.record.time_ns = mmap->time_ns;
     for (struct range *old; (old = any_within(space->loaded, module.record.start, module.record.end));) {
         const struct mw_space_module *known = old->owner;
-        if (known->binary == module.binary && known->record.bias == module.record.bias)
+        if (known->layout == module.layout && known->record.bias == module.record.bias)
             return;
         unload(space, old, mmap->time_ns);
     }
@@ -194,7 +194,7 @@ static void unload_covered(struct mw_space *space, const struct mw_mmap *mmap, u
     const struct mw_space_module *module = range->owner;
     unload_covered(space, mmap, start, module->record.start);
     unload_covered(space, mmap, module->record.end, end);
-    const char *path = strchr(mw_binary_text(module->binary), ' ') + 1;
+    const char *path = strchr(mw_layout_text(module->layout), ' ') + 1;
     if (module->code_start >= mmap->start && module->code_start < mmap->end && !g_str_equal(path, mmap->path))
         unload(space, range, mmap->time_ns);
 }
@@ -202,7 +202,7 @@ static void unload_covered(struct mw_space *space, const struct mw_mmap *mmap, u
 void mw_space_map(struct mw_space *space, const struct mw_mmap *mmap)
 {
     unload_covered(space, mmap, mmap->start, mmap->end);
-    if (mmap->binary)
+    if (mmap->layout)
         load(space, mmap);
     if (g_str_equal(mmap->path, ANONYMOUS))
         map_anonymous(space, mmap);

@@ -5,7 +5,7 @@
 #ifndef MW_SPACE_H
 #define MW_SPACE_H
 
-#include "import/binary.h"
+#include "import/layout.h"
 
 #include <stdbool.h>
 
@@ -13,7 +13,7 @@ struct mw_mmap {
     uint64_t time_ns, start, end, file_offset;
     const char *path;
     bool shared;
-    const struct mw_binary *binary; /* for an executable mapping of a file; else NULL */
+    const struct mw_layout *layout; /* for an executable mapping of a file; else NULL */
 };
 
 /* What an import has in place of an allocation site. A forked process shares those that it inherits. */
@@ -25,7 +25,7 @@ struct mw_region {
 
 struct mw_space_module {
     struct mw_module_record record;
-    const struct mw_binary *binary;
+    const struct mw_layout *layout;
     uint64_t code_start, unloaded_ns;
 };
 
