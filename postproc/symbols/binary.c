@@ -74,7 +74,7 @@ static void try_file(struct mw_binary *binary, const struct mw_module *module, c
     }
 }
 
-struct mw_binary *mw_binary_new(const struct mw_module *module, const char *root)
+struct mw_binary *mw_binary_load(const struct mw_module *module, const char *root)
 {
     struct mw_binary *binary = g_new0(struct mw_binary, 1);
     const char *slash = strrchr(module->path, '/');
@@ -96,7 +96,7 @@ struct mw_binary *mw_binary_new(const struct mw_module *module, const char *root
     return binary;
 }
 
-void mw_binary_free(struct mw_binary *binary)
+void mw_binary_unload(struct mw_binary *binary)
 {
     if (binary->functions) {
         g_array_unref(binary->functions);

@@ -39,8 +39,8 @@ struct mw_binary {
 };
 
 /* Looks under `root` first, unless that is NULL. Never fails: see `state`. */
-struct mw_binary *mw_binary_new(const struct mw_module *module, const char *root);
-void mw_binary_free(struct mw_binary *binary);
+struct mw_binary *mw_binary_load(const struct mw_module *module, const char *root);
+void mw_binary_unload(struct mw_binary *binary);
 
 /* The symbol that covers the address, or NULL. */
 const struct mw_symbol *mw_binary_function(struct mw_binary *binary, uint64_t address);

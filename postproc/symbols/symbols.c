@@ -49,7 +49,7 @@ static void free_file(void *data)
     g_hash_table_unref(file->locations);
     g_hash_table_unref(file->globals);
     mw_debuginfo_close(file->info);
-    mw_binary_free(file->binary);
+    mw_binary_unload(file->binary);
     g_free(file);
 }
 
@@ -142,7 +142,7 @@ static struct file *file_of(struct mw_symbols *symbols, const struct mw_module *
     *file = g_hash_table_lookup(symbols->files, key);
     if (!*file) {
         *file = g_new0(struct file, 1);
-        (*file)->binary = mw_binary_new(module, symbols->root);
+        (*file)->binary = mw_binary_load(module, symbols->root);
         (*file)->locations = g_hash_table_new_full(NULL, NULL, NULL, free_location);
         (*file)->globals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         g_hash_table_insert(symbols->files, g_steal_pointer(&key), *file);
