@@ -5,10 +5,12 @@
 #include <locale.h>
 
 extern const struct mw_command mw_command_record;
+extern const struct mw_command mw_command_report;
 extern const struct mw_command mw_command_import;
 
 static const struct mw_command *const commands[] = {
     &mw_command_record,
+    &mw_command_report,
     &mw_command_import,
 };
 

@@ -19,17 +19,19 @@ bool mw_profile_is_filtered(const struct mw_profile *profile)
     return options->from_ns || options->to_ns || options->phase || options->pid || options->rank_plus_1;
 }
 
-static bool selects_image(const struct mw_profile_options *options, const struct mw_image *image)
+bool mw_profile_selects(const struct mw_profile *profile, const struct mw_image *image)
 {
+    const struct mw_profile_options *options = &profile->options;
     return (!options->pid || options->pid == image->record.pid) &&
            (!options->rank_plus_1 || options->rank_plus_1 == image->record.rank_plus_1);
 }
 
-static bool selects(const struct mw_profile_options *options, const struct mw_image *image, uint64_t time_ns)
+static bool selects(const struct mw_profile *profile, const struct mw_image *image, uint64_t time_ns)
 {
+    const struct mw_profile_options *options = &profile->options;
     uint64_t elapsed_ns = mw_host_elapsed_ns(image->host, time_ns);
     return elapsed_ns >= options->from_ns && (!options->to_ns || elapsed_ns < options->to_ns) &&
-           selects_image(options, image) &&
+           mw_profile_selects(profile, image) &&
            (!options->phase || !g_strcmp0(options->phase, mw_image_phase(image, time_ns)));
 }
 
@@ -96,7 +98,7 @@ static void take_sample(const struct mw_seat *seat, const struct mw_sample_recor
     struct builder *builder = context;
     struct mw_profile *profile = builder->profile;
     const struct mw_image *image = seat->thread->image;
-    if (!selects(&profile->options, image, sample->time_ns))
+    if (!selects(profile, image, sample->time_ns))
         return;
     profile->samples++;
     profile->threads[seat->thread->index].samples++;
@@ -182,7 +184,7 @@ static bool check_selection(struct mw_profile *profile, GError **error)
     for (guint i = 0; i < profile->trace->images->len; i++) {
         const struct mw_image *image = profile->trace->images->pdata[i];
         profile->duration_ns = MAX(profile->duration_ns, mw_host_elapsed_ns(image->host, image->end_ns));
-        any |= selects_image(options, image);
+        any |= mw_profile_selects(profile, image);
     }
     if (!any)
         return mw_fail(

@@ -99,5 +99,6 @@ void mw_profile_close(struct mw_profile *profile);
 
 /* Whether the options leave out part of the run. */
 bool mw_profile_is_filtered(const struct mw_profile *profile);
+bool mw_profile_selects(const struct mw_profile *profile, const struct mw_image *image);
 
 #endif

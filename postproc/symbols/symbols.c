@@ -118,6 +118,11 @@ const struct mw_frame *mw_symbols_frame(const struct mw_symbols *symbols, uint32
     return symbols->frames->pdata[index];
 }
 
+uint32_t mw_symbols_frame_count(const struct mw_symbols *symbols)
+{
+    return symbols->frames->len;
+}
+
 static void note_state(struct mw_symbols *symbols, const struct mw_binary *binary)
 {
     if (binary->state == MW_BINARY_GOOD || !strchr(binary->path, '/'))

@@ -52,6 +52,7 @@ const struct mw_global *mw_symbols_global(struct mw_symbols *symbols, const stru
 const struct mw_frame *mw_symbols_declaration(struct mw_symbols *symbols, const struct mw_global *global);
 
 const struct mw_frame *mw_symbols_frame(const struct mw_symbols *symbols, uint32_t index);
+uint32_t mw_symbols_frame_count(const struct mw_symbols *symbols);
 
 /* A printable copy of the text. Equal texts give one pointer. */
 const char *mw_symbols_text(struct mw_symbols *symbols, const char *text);
