@@ -29,11 +29,11 @@ struct mw_layout *mw_layout_open(const char *path, const char *build_id, uint64_
     }
     layout->text = g_strconcat(module.build_id, " ", path, NULL);
     layout->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
-    struct mw_binary *binary = mw_binary_new(&module, NULL);
+    struct mw_binary *binary = mw_binary_load(&module, NULL);
     Dwarf_Addr bias;
     if (binary->module)
         read_segments(layout, dwfl_module_getelf(binary->module, &bias));
-    mw_binary_free(binary);
+    mw_binary_unload(binary);
     return layout;
 }
 
