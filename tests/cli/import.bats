@@ -2,21 +2,12 @@
 # bats file_tags=postproc
 
 load helpers
+load perf_data
 
 COFFEE_LAKE=data/recordings/coffee-lake-loads-stores.data
 
 need_perf() {
     perf record -q -e page-faults:u -o /dev/null true 2>/dev/null || skip "perf cannot record here"
-}
-
-# perf_faults FILE [OPTION]... -- PROGRAM: every page fault, with its address.
-perf_faults() {
-    perf record -q -N -e page-faults:u -c 1 -d -o "$@"
-}
-
-# Gives the file's first event the type of a CPU's own, so that its faults pass for memory samples.
-pass_for_hardware() {
-    printf '\4' | dd of="$1" bs=1 seek="$(($(od -An -tu8 -j24 -N8 "$1")))" conv=notrunc status=none
 }
 
 assert_same_samples_as_perf() {
@@ -54,7 +45,7 @@ assert_refused() {
 }
 
 @test "physical addresses give measured placement" {
-    "$ROOT/tests/cli/two-node-perf-data" >perf.data
+    "$ROOT/tests/cli/two-node-perf-data" 400 >perf.data
     memwatch import perf.data -o out
     report_json out
     assert_json out.json '.run | .placement == "measured" and .nodes == 2 and .lost == 25'
@@ -87,7 +78,7 @@ assert_refused() {
 }
 
 @test "a file cut short gives its first part, marked incomplete" {
-    "$ROOT/tests/cli/two-node-perf-data" >whole.data
+    "$ROOT/tests/cli/two-node-perf-data" 400 >whole.data
     head -c $((240 + 100 * 80 + 11)) whole.data >perf.data
     memwatch import perf.data -o out
     report_json out
