@@ -87,7 +87,7 @@ struct mw_fact_record {
     uint64_t time_ns;
 };
 
-/* A hardware event that samples refer to. Text: its name. */
+/* A hardware event that samples refer to. Text: its name. Period 0: samples cannot be scaled by it. */
 struct mw_event_record {
     uint64_t index, period, latency_threshold;
 };

@@ -27,8 +27,9 @@ struct mw_perf_layout {
 struct mw_perf_sample {
     uint64_t id, ip, time, address, period, weight, data_src, physical_address, page_bytes;
     uint32_t pid, tid, cpu;
-    const uint64_t *regs; /* the 64-bit user registers of the layout's mask, in bit order */
-    uint64_t stack_top;   /* the first word of the user stack */
+    const uint64_t *counts; /* where the layout has PERF_SAMPLE_READ: as read(2) would give them */
+    const uint64_t *regs;   /* the 64-bit user registers of the layout's mask, in bit order */
+    uint64_t stack_top;     /* the first word of the user stack */
 };
 
 struct mw_perf_cursor {
@@ -104,6 +105,7 @@ static inline bool mw_perf_parse_sample(const struct mw_perf_layout *layout, con
     mw_perf_word(&cursor, type & PERF_SAMPLE_STREAM_ID);
     out->cpu = (uint32_t)mw_perf_word(&cursor, type & PERF_SAMPLE_CPU);
     out->period = mw_perf_word(&cursor, type & PERF_SAMPLE_PERIOD);
+    out->counts = type & PERF_SAMPLE_READ ? cursor.at : NULL;
     mw_perf_skip_lists(&cursor, layout);
     out->regs = mw_perf_regs(&cursor, type & PERF_SAMPLE_REGS_USER, layout->regs_user);
     out->stack_top = mw_perf_stack_top(&cursor, type & PERF_SAMPLE_STACK_USER);

@@ -111,8 +111,11 @@ static void write_events(const struct converter *c)
 {
     for (unsigned i = 0; i < c->file->events->len; i++) {
         const struct mw_perf_event *event = c->file->events->pdata[i];
-        struct mw_event_record record = { i, event->attr.freq ? 0 : event->attr.sample_period,
-                                          strstr(event->name, "ldlat") ? event->attr.config1 : 0 };
+        /* perf's IBS counts cycles, so its period does not scale samples to accesses. */
+        struct mw_event_record record = {
+            i, event->attr.freq || c->machine->amd ? 0 : event->attr.sample_period,
+            event->attr.precise_ip && event->attr.config1 <= UINT16_MAX ? event->attr.config1 : 0
+        };
         if (event->attr.sample_type & PERF_SAMPLE_ADDR && event->attr.type != PERF_TYPE_SOFTWARE)
             MW_WRITE(c->process, MW_RECORD_EVENT, &record, event->name);
     }

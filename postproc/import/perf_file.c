@@ -183,7 +183,7 @@ static bool parse_sample(struct mw_perf_entry *entry)
     uint64_t aligned[UINT16_MAX / sizeof(uint64_t) + 1];
     memcpy(aligned, entry->body.at, entry->body.left);
     bool whole = mw_perf_parse_sample(&layout, aligned, entry->body.left / sizeof(uint64_t), &entry->sample);
-    entry->sample.regs = NULL;
+    entry->sample.regs = entry->sample.counts = NULL;
     return whole;
 }
 

@@ -26,28 +26,61 @@ static json_t *latency(struct mw_emitter *emitter, const struct mw_object *objec
         cycles[(count * 9 - 1) / 10], "p99", cycles[(count * 99 - 1) / 100], "max", cycles[count - 1]);
 }
 
-/* The threads' counted total, shared out as the samples of that level are. */
+/* The threads' counted total, shared out as the samples of that level are; or NULL. */
 static json_t *share_of_counter(struct mw_emitter *emitter, enum mw_counter_kind kind, enum mw_level level,
                                 const uint64_t levels[MW_LEVELS])
 {
     uint64_t all = emitter->profile->levels[level];
     if (!emitter->counter_names[kind] || !all)
-        return json_null();
+        return NULL;
     double share = emitter->counter_totals[kind] * (double)levels[level] / (double)all;
     return mw_emit_count(emitter, (uint64_t)fmin(round(share), 0x1p62));
 }
 
-void mw_put_hardware(struct mw_emitter *emitter, json_t *json, const struct mw_object *object)
+/* The load-latency event follows a random part of the loads, so its period says nothing of their number. */
+static bool period_scales(const struct mw_image *image)
 {
-    uint64_t levels[MW_LEVELS] = { 0 }, tlb_known = 0, tlb_misses = 0, events = 0;
-    for (size_t i = 0; i < object->count; i++) {
+    bool scales = false;
+    for (const struct mw_event *event = image->events; event < image->events + MW_MAX_EVENTS; event++) {
+        if (event->name && (!event->period || event->latency_threshold))
+            return false;
+        scales |= event->name != NULL;
+    }
+    return scales;
+}
+
+static json_t *estimated(struct mw_emitter *emitter, const struct mw_object *object,
+                         const uint64_t levels[MW_LEVELS])
+{
+    uint64_t events = 0, by_level[MW_LEVELS] = { 0 };
+    bool scales = emitter->profile->hardware && object->count;
+    for (size_t i = 0; i < object->count && scales; i++) {
         const struct mw_access *access = &object->accesses[i];
         const struct mw_thread *thread = emitter->profile->trace->threads->pdata[access->thread];
+        scales = period_scales(thread->image);
+        events += thread->image->events[access->event].period;
+        by_level[access->level] += thread->image->events[access->event].period;
+    }
+    json_t *local = share_of_counter(emitter, MW_COUNTER_LOCAL_DRAM, MW_LEVEL_LOCAL_DRAM, levels);
+    json_t *remote = share_of_counter(emitter, MW_COUNTER_REMOTE_DRAM, MW_LEVEL_REMOTE_DRAM, levels);
+    const char *basis = local || remote ? "share of the counted total" : NULL;
+    if (!basis && scales && by_level[MW_LEVEL_UNKNOWN] < events) {
+        local = mw_emit_count(emitter, by_level[MW_LEVEL_LOCAL_DRAM]);
+        remote = mw_emit_count(emitter, by_level[MW_LEVEL_REMOTE_DRAM]);
+        basis = "samples times period";
+    }
+    return json_pack("{so? so? so? ss?}", "accesses", scales ? mw_emit_count(emitter, events) : NULL,
+                     "local_dram", local, "remote_dram", remote, "dram_basis", basis);
+}
+
+void mw_put_hardware(struct mw_emitter *emitter, json_t *json, const struct mw_object *object)
+{
+    uint64_t levels[MW_LEVELS] = { 0 }, tlb_known = 0, tlb_misses = 0;
+    for (size_t i = 0; i < object->count; i++) {
+        const struct mw_access *access = &object->accesses[i];
         levels[access->level]++;
         tlb_known += access->tlb_known;
         tlb_misses += access->tlb_miss;
-        if (access->flags & MW_SAMPLE_HARDWARE)
-            events += thread->image->events[access->event].period;
     }
     bool classified = levels[MW_LEVEL_UNKNOWN] < object->count;
     mw_put(json, "levels", mw_emit_levels(emitter, levels));
@@ -57,9 +90,5 @@ void mw_put_hardware(struct mw_emitter *emitter, json_t *json, const struct mw_o
                       : NULL);
     mw_put(json, "tlb_misses", tlb_known ? mw_emit_count(emitter, tlb_misses) : NULL);
     mw_put(json, "latency", latency(emitter, object));
-    mw_put(json, "estimated",
-           json_pack("{so? so so}", "accesses", events ? mw_emit_count(emitter, events) : NULL, "local_dram",
-                     share_of_counter(emitter, MW_COUNTER_LOCAL_DRAM, MW_LEVEL_LOCAL_DRAM, levels),
-                     "remote_dram",
-                     share_of_counter(emitter, MW_COUNTER_REMOTE_DRAM, MW_LEVEL_REMOTE_DRAM, levels)));
+    mw_put(json, "estimated", estimated(emitter, object, levels));
 }

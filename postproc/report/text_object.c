@@ -78,8 +78,9 @@ static void print_hardware(FILE *out, const json_t *object)
         MW_FIELD(out, "Estimate", "%s events of the kind sampled (samples times period)",
                  mw_cell_count(mw_json_number(estimated, "accesses")).text);
     if (mw_json_has(estimated, "remote_dram"))
-        MW_FIELD(out, "Estimate", "%s loads from remote DRAM (its share of the counted total)",
-                 mw_cell_count(mw_json_number(estimated, "remote_dram")).text);
+        MW_FIELD(out, "Estimate", "%s loads from remote DRAM (%s)",
+                 mw_cell_count(mw_json_number(estimated, "remote_dram")).text,
+                 mw_json_text(estimated, "dram_basis"));
 }
 
 static void append_cause(GString *text, const json_t *touch)

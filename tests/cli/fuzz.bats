@@ -12,6 +12,10 @@ fuzz_briefly() {
     fuzz_briefly event_string
 }
 
+@test "recordings" {
+    fuzz_briefly recording
+}
+
 @test "perf.data files" {
     fuzz_briefly perf_data
 }
