@@ -131,7 +131,8 @@ void mw_object_free(void *data)
     struct mw_object *object = data;
     g_ptr_array_unref(object->stack);
     g_ptr_array_unref(object->sites);
-    g_free(object->accesses);
+    if (object->owns_accesses)
+        g_free(object->accesses);
     g_free(object);
 }
 
@@ -154,7 +155,7 @@ static void merge_paths(struct mw_objects *objects, GArray *paths)
         object->allocations += site->allocations;
         object->bytes += site->bytes;
         object->counted |= site->allocations > 0;
-        object->capacity += site->samples;
+        object->capacity += g_array_index(objects->profile->trace->site_samples, uint64_t, site->index);
         objects->of_site[site->index] = object;
     }
 }

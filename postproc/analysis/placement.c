@@ -10,6 +10,7 @@
 void mw_placer_init(struct mw_placer *placer, const struct mw_profile *profile, struct mw_segments *segments)
 {
     placer->profile = profile;
+    placer->segments = segments;
     placer->touches = mw_touches_new(profile->trace, segments, profile->nodes->real_count > 1);
     placer->policies = mw_policies_new(profile->trace, profile->nodes);
 }
@@ -54,25 +55,6 @@ static enum mw_cause cause_of(struct mw_evidence evidence, const struct mw_frame
                                                                       : MW_CAUSE_RECYCLED;
 }
 
-/*
- * With no evidence at all, the page was touched before its thread was watched: a stack by the thread that
- * uses it, and anything else at start-up. The result has no thread if even that cannot be said.
- */
-static struct mw_touch presumed_touch(const struct mw_seat *seat, const struct mw_site *site,
-                                      uint64_t time_ns)
-{
-    const struct mw_image *image = seat->thread->image;
-    struct mw_touch touch = {
-        .time_ns = time_ns, .end_ns = time_ns, .seat = *seat, .page_bytes = image->record.page_bytes
-    };
-    bool is_private = site && (site->kind == MW_SITE_STACK || site->kind == MW_SITE_TLS);
-    if (!(image->record.flags & MW_PROCESS_TOUCHES) || (seat->thread->record.flags & MW_THREAD_NO_TOUCHES))
-        touch.seat.thread = NULL;
-    else if (!is_private && seat->thread != image->first_thread)
-        touch.seat = (struct mw_seat){ image->first_thread, MW_MAX_CPUS, MW_UNPINNED };
-    return touch;
-}
-
 /* Returns the node that the evidence implies. */
 static uint8_t explain(const struct mw_placer *placer, const struct mw_page_query *query,
                        struct mw_evidence evidence, struct mw_access *access)
@@ -85,15 +67,30 @@ static uint8_t explain(const struct mw_placer *placer, const struct mw_page_quer
     return node != MW_NO_NODE ? node : mw_nodes_of_seat(placer->profile->nodes, &evidence.touch->seat);
 }
 
-static uint8_t measured_node(const struct mw_nodes *nodes, const struct mw_sample_record *sample,
-                             const struct mw_page_query *query, const struct mw_access *access,
-                             uint8_t implied)
+/*
+ * With no evidence at all, the page was touched before its thread was watched: a stack by the thread that
+ * uses it, and anything else by the first thread, at start-up.
+ */
+static uint8_t presume(const struct mw_placer *placer, const struct mw_page_query *query,
+                       const struct mw_thread *thread, const struct mw_site *site, struct mw_access *access)
 {
-    if (sample->node_plus_1 && !(sample->flags & MW_SAMPLE_LATE))
-        return mw_nodes_of_id(nodes, sample->node_plus_1 - 1);
-    /* Which page of an interleaved range goes to which node is the kernel's secret. */
-    bool settled = access->cause == MW_CAUSE_FIRST_TOUCH || access->cause == MW_CAUSE_RECYCLED;
-    return settled && !mw_host_balances(query->image->host) ? implied : MW_NO_NODE;
+    const struct mw_image *image = thread->image;
+    if (!(image->record.flags & MW_PROCESS_TOUCHES) || (thread->record.flags & MW_THREAD_NO_TOUCHES))
+        return MW_NO_NODE;
+    bool is_private = site && (site->kind == MW_SITE_STACK || site->kind == MW_SITE_TLS);
+    struct mw_touch touch = { .time_ns = query->time_ns,
+                              .end_ns = query->time_ns,
+                              .seat = { is_private ? thread : image->first_thread, MW_MAX_CPUS, MW_UNPINNED },
+                              .page_bytes = image->record.page_bytes };
+    uint8_t node = explain(placer, query, (struct mw_evidence){ &touch, false }, access);
+    return touch.seat.thread == thread && access->cause != MW_CAUSE_POLICY ? access->cpu_node : node;
+}
+
+/* Which page of an interleaved range goes to which node cannot be worked out, only how many do. */
+static bool is_settled(const struct mw_page_query *query, const struct mw_access *access)
+{
+    return (access->cause == MW_CAUSE_FIRST_TOUCH || access->cause == MW_CAUSE_RECYCLED) &&
+           !mw_host_balances(query->image->host);
 }
 
 static enum mw_locality locality_of(const struct mw_nodes *nodes, const struct mw_access *access)
@@ -102,32 +99,27 @@ static enum mw_locality locality_of(const struct mw_nodes *nodes, const struct m
         return MW_UNPLACED;
     if (access->cpu_node == access->page_node)
         return MW_LOCAL;
-    return nodes->list[access->page_node].has_cpus ? MW_REMOTE : MW_TIER;
+    return nodes->list[access->page_node].is_tier ? MW_TIER : MW_REMOTE;
 }
 
-void mw_placer_place(const struct mw_placer *placer, const struct mw_seat *seat,
-                     const struct mw_sample_record *sample, const struct mw_site *site,
-                     const struct mw_window *window, struct mw_access *access)
+void mw_placer_place(const struct mw_placer *placer, const struct mw_site *site, struct mw_access *access)
 {
     const struct mw_nodes *nodes = placer->profile->nodes;
-    struct mw_page_query query = { .image = seat->thread->image,
-                                   .address = sample->address,
-                                   .time_ns = sample->time_ns,
-                                   .block_start = sample->address - access->offset,
+    const struct mw_thread *thread = placer->profile->trace->threads->pdata[access->thread];
+    struct mw_page_query query = { .image = thread->image,
+                                   .address = access->address,
+                                   .time_ns = thread->image->host->origin_ns + access->time_ns,
+                                   .block_start = access->address - access->offset,
                                    .block_bytes = access->block_bytes,
-                                   .born_ns = sample->born_us * 1000,
-                                   .window = window };
+                                   .born_ns = access->born_ns };
+    query.window = mw_segments_window(placer->segments, query.image, query.address, query.time_ns);
     query.own_mapping = is_own_mapping(&query, site);
     struct mw_evidence evidence = mw_touches_find(placer->touches, &query);
-    struct mw_touch presumed;
-    if (!evidence.touch && nodes->placement == MW_PLACEMENT_PREDICTED) {
-        presumed = presumed_touch(seat, site, sample->time_ns);
-        evidence.touch = presumed.seat.thread ? &presumed : NULL;
-    }
     access->toucher = access->touch_frame = MW_NO_INDEX;
-    access->cpu_node = mw_nodes_of_seat(nodes, seat);
-    access->page_node = evidence.touch ? explain(placer, &query, evidence, access) : MW_NO_NODE;
-    if (nodes->placement == MW_PLACEMENT_MEASURED)
-        access->page_node = measured_node(nodes, sample, &query, access, access->page_node);
+    uint8_t implied = evidence.touch ? explain(placer, &query, evidence, access) : MW_NO_NODE;
+    if (nodes->placement == MW_PLACEMENT_PREDICTED)
+        access->page_node = evidence.touch ? implied : presume(placer, &query, thread, site, access);
+    else if (access->page_node == MW_NO_NODE && is_settled(&query, access))
+        access->page_node = implied;
     access->locality = locality_of(nodes, access);
 }

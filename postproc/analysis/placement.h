@@ -7,6 +7,7 @@
 
 struct mw_placer {
     const struct mw_profile *profile;
+    const struct mw_segments *segments;
     struct mw_touches *touches;
     struct mw_policies *policies;
 };
@@ -15,11 +16,9 @@ void mw_placer_init(struct mw_placer *placer, const struct mw_profile *profile, 
 void mw_placer_clear(struct mw_placer *placer);
 
 /*
- * Fills in the access's nodes, locality, cause, toucher and touch_frame. `site` is NULL for a global or an
- * address without an owner.
+ * Takes an access with its cpu_node, born_ns and any measured page_node. Fills in page_node, locality, cause,
+ * toucher and touch_frame. `site` is NULL for a global or an address without an owner.
  */
-void mw_placer_place(const struct mw_placer *placer, const struct mw_seat *seat,
-                     const struct mw_sample_record *sample, const struct mw_site *site,
-                     const struct mw_window *window, struct mw_access *access);
+void mw_placer_place(const struct mw_placer *placer, const struct mw_site *site, struct mw_access *access);
 
 #endif

@@ -5,12 +5,25 @@
 #include "cli/message.h"
 
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE_BYTES (2u << 20)
+#define BATCH 64
+#define PROGRESS_SAMPLES 65536
+
+/* A sample on its way to its object. */
+struct arrival {
+    struct mw_access access;
+    struct mw_object *object;
+};
 
 struct builder {
     struct mw_profile *profile;
     struct mw_segments *segments;
     struct mw_objects objects;
-    struct mw_placer placer;
+    struct mw_object ownerless;
+    struct arrival batch[BATCH];
+    unsigned batched;
 };
 
 bool mw_profile_is_filtered(const struct mw_profile *profile)
@@ -35,16 +48,42 @@ static bool selects(const struct mw_profile *profile, const struct mw_image *ima
            (!options->phase || !g_strcmp0(options->phase, mw_image_phase(image, time_ns)));
 }
 
-static void append_access(struct mw_object *object, const struct mw_access *access)
+/* One block in huge pages: filling 50,000 arrays at once is bound by TLB misses otherwise. */
+static void reserve_accesses(struct mw_profile *profile)
 {
-    if (!object->accesses || object->count == object->capacity) {
-        object->capacity = MAX(object->capacity, object->count + object->count / 2 + 1);
-        object->accesses = g_renew(struct mw_access, object->accesses, object->capacity);
+    size_t total = 0;
+    for (guint i = 0; i < profile->objects->len; i++)
+        total += ((struct mw_object *)profile->objects->pdata[i])->capacity;
+    struct mw_access *next = profile->store = g_new(struct mw_access, total + 1);
+    size_t skipped = -(uintptr_t)next % HUGE_PAGE_BYTES;
+    if (total * sizeof(*next) > skipped)
+        madvise((char *)next + skipped, total * sizeof(*next) - skipped, MADV_HUGEPAGE);
+    for (guint i = 0; i < profile->objects->len; i++) {
+        struct mw_object *object = profile->objects->pdata[i];
+        object->accesses = next;
+        next += object->capacity;
     }
-    object->accesses[object->count++] = *access;
-    object->counts[access->locality]++;
-    object->latency += access->latency;
-    object->remote_latency += access->locality == MW_REMOTE ? access->latency : 0;
+}
+
+static void grow_accesses(struct mw_object *object)
+{
+    if (!object->owns_accesses)
+        object->accesses = g_memdup2(object->accesses, object->count * sizeof(struct mw_access));
+    object->owns_accesses = true;
+    object->capacity += object->capacity / 2 + 1;
+    object->accesses = g_renew(struct mw_access, object->accesses, object->capacity);
+}
+
+/* In batches, so that the cache misses of many samples overlap. */
+static void deliver_batch(struct builder *builder)
+{
+    for (unsigned i = 0; i < builder->batched; i++) {
+        struct mw_object *object = builder->batch[i].object;
+        if (object->count == object->capacity)
+            grow_accesses(object);
+        object->accesses[object->count++] = builder->batch[i].access;
+    }
+    builder->batched = 0;
 }
 
 static struct mw_access access_of(const struct mw_seat *seat, const struct mw_sample_record *sample)
@@ -54,7 +93,9 @@ static struct mw_access access_of(const struct mw_seat *seat, const struct mw_sa
                                 .offset = sample->offset,
                                 .block_bytes = sample->block_bytes,
                                 .thread = seat->thread->index,
+                                .born_ns = sample->born_us * 1000,
                                 .flags = sample->flags,
+                                .page_node = MW_NO_NODE,
                                 .level = MW_LEVEL_UNKNOWN };
     if (sample->flags & MW_SAMPLE_HARDWARE) {
         access.latency = MIN(sample->latency, UINT16_MAX);
@@ -79,8 +120,60 @@ static struct mw_object *global_at(struct builder *builder, const struct mw_imag
     return mw_objects_of_global(&builder->objects, global);
 }
 
-static void count_access(struct mw_profile *profile, const struct mw_access *access)
+static struct mw_object *owner_of(struct builder *builder, const struct mw_image *image,
+                                  const struct mw_sample_record *sample, struct mw_access *access)
 {
+    int index = mw_image_site(image, sample->site);
+    if (index < 0)
+        return global_at(builder, image, sample, access);
+    const struct mw_window *window =
+        mw_segments_window(builder->segments, image, sample->address, sample->time_ns);
+    const struct mw_site *site = window ? builder->profile->trace->sites->pdata[index] : NULL;
+    if (window && window->segment->site && site->kind != MW_SITE_POOL && !(site->flags & MW_SITE_NAMED)) {
+        index = (int)window->segment->site->index;
+        access->offset = mw_window_offset(window, sample->address);
+        access->block_bytes = window->segment->bytes;
+    }
+    return builder->objects.of_site[index];
+}
+
+static void take_sample(const struct mw_seat *seat, const struct mw_sample_record *sample, void *context)
+{
+    struct builder *builder = context;
+    struct mw_profile *profile = builder->profile;
+    const struct mw_image *image = seat->thread->image;
+    if (!selects(profile, image, sample->time_ns))
+        return;
+    struct mw_thread_load *load = &profile->threads[seat->thread->index];
+    profile->samples++;
+    load->samples++;
+    load->node = mw_nodes_of_seat(profile->nodes, seat);
+    if (!sample->address)
+        return;
+    struct arrival *arrival = &builder->batch[builder->batched++];
+    arrival->access = access_of(seat, sample);
+    arrival->access.cpu_node = load->node;
+    if (profile->nodes->placement == MW_PLACEMENT_MEASURED && sample->node_plus_1 &&
+        !(sample->flags & MW_SAMPLE_LATE))
+        arrival->access.page_node = mw_nodes_of_id(profile->nodes, sample->node_plus_1 - 1);
+    arrival->object = owner_of(builder, image, sample, &arrival->access);
+    if (arrival->object) {
+        uint64_t ip = sample->ip - ((sample->flags & MW_SAMPLE_IP_AFTER) != 0);
+        arrival->access.frame =
+            mw_symbols_line(profile->symbols, image, sample->time_ns, ip, sample->caller)->index;
+        profile->attributed++;
+    } else {
+        arrival->object = &builder->ownerless;
+    }
+    if (builder->batched == BATCH)
+        deliver_batch(builder);
+}
+
+static void count_access(struct mw_profile *profile, struct mw_object *object, const struct mw_access *access)
+{
+    object->counts[access->locality]++;
+    object->latency += access->latency;
+    object->remote_latency += access->locality == MW_REMOTE ? access->latency : 0;
     profile->addressed++;
     profile->hardware += (access->flags & MW_SAMPLE_HARDWARE) != 0;
     profile->levels[access->level]++;
@@ -93,38 +186,27 @@ static void count_access(struct mw_profile *profile, const struct mw_access *acc
         profile->nodes->placement == MW_PLACEMENT_PREDICTED && access->cause == MW_CAUSE_INFERRED;
 }
 
-static void take_sample(const struct mw_seat *seat, const struct mw_sample_record *sample, void *context)
+static void place_object(struct mw_profile *profile, const struct mw_placer *placer, struct mw_object *object)
 {
-    struct builder *builder = context;
-    struct mw_profile *profile = builder->profile;
-    const struct mw_image *image = seat->thread->image;
-    if (!selects(profile, image, sample->time_ns))
-        return;
-    profile->samples++;
-    profile->threads[seat->thread->index].samples++;
-    profile->threads[seat->thread->index].node = mw_nodes_of_seat(profile->nodes, seat);
-    if (!sample->address)
-        return;
-
-    struct mw_access access = access_of(seat, sample);
-    const struct mw_site *site = sample->site ? mw_image_site(image, sample->site) : NULL;
-    const struct mw_window *window =
-        site ? mw_segments_window(builder->segments, image, sample->address, sample->time_ns) : NULL;
-    if (window && window->segment->site && site->kind != MW_SITE_POOL && !(site->flags & MW_SITE_NAMED)) {
-        site = window->segment->site;
-        access.offset = mw_window_offset(window, sample->address);
-        access.block_bytes = window->segment->bytes;
+    const struct mw_site *site = object->sites && object->sites->len ? object->sites->pdata[0] : NULL;
+    for (size_t i = 0; i < object->count; i++) {
+        mw_placer_place(placer, site, &object->accesses[i]);
+        count_access(profile, object, &object->accesses[i]);
+        if (profile->addressed % PROGRESS_SAMPLES == 0)
+            mw_progress("placing samples", (double)profile->addressed / (double)profile->samples);
     }
-    struct mw_object *object =
-        site ? builder->objects.of_site[site->index] : global_at(builder, image, sample, &access);
-    mw_placer_place(&builder->placer, seat, sample, site, window, &access);
-    count_access(profile, &access);
-    if (!object)
-        return;
-    uint64_t ip = sample->ip - ((sample->flags & MW_SAMPLE_IP_AFTER) != 0);
-    access.frame = mw_symbols_line(profile->symbols, image, sample->time_ns, ip, sample->caller)->index;
-    profile->attributed++;
-    append_access(object, &access);
+}
+
+/* An object at a time, since its samples meet the same few touches. */
+static void place_samples(struct builder *builder)
+{
+    struct mw_profile *profile = builder->profile;
+    struct mw_placer placer;
+    mw_placer_init(&placer, profile, builder->segments);
+    for (guint i = 0; i < profile->objects->len; i++)
+        place_object(profile, &placer, profile->objects->pdata[i]);
+    place_object(profile, &placer, &builder->ownerless);
+    mw_placer_clear(&placer);
 }
 
 static int by_cost(const void *a, const void *b)
@@ -147,9 +229,11 @@ static void analyse(struct mw_profile *profile)
 {
     struct builder builder = { .profile = profile, .segments = mw_segments_new(profile->trace) };
     mw_objects_init(&builder.objects, profile, builder.segments);
-    mw_placer_init(&builder.placer, profile, builder.segments);
+    reserve_accesses(profile);
     mw_trace_each_sample(profile->trace, take_sample, &builder);
-    mw_placer_clear(&builder.placer);
+    deliver_batch(&builder);
+    place_samples(&builder);
+    g_free(builder.ownerless.accesses);
     mw_objects_finish(&builder.objects);
     mw_segments_free(builder.segments);
     g_ptr_array_sort(profile->objects, by_cost);
@@ -223,6 +307,7 @@ void mw_profile_close(struct mw_profile *profile)
     if (!profile)
         return;
     g_ptr_array_unref(profile->objects);
+    g_free(profile->store);
     g_free(profile->threads);
     g_free(profile->matrix);
     mw_nodes_free(profile->nodes);

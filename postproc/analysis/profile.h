@@ -36,11 +36,16 @@ struct mw_access {
     uint64_t offset, block_bytes; /* of the block, variable or whole shared segment */
     uint32_t thread;              /* index into trace->threads */
     uint32_t frame;               /* the accessing instruction, for mw_symbols_frame */
-    uint32_t toucher;             /* the thread that touched the page first, or MW_NO_INDEX */
-    uint32_t touch_frame;         /* where it did, or MW_NO_INDEX */
-    uint16_t flags;               /* MW_SAMPLE_* */
-    uint16_t latency;             /* cycles; 0 if not measured */
-    uint8_t cpu_node, page_node;  /* indices into nodes->list, or MW_NO_NODE */
+    union {
+        struct {
+            uint32_t toucher;     /* the thread that touched the page first, or MW_NO_INDEX */
+            uint32_t touch_frame; /* where it did, or MW_NO_INDEX */
+        };
+        uint64_t born_ns; /* the block's birth, kept here only until the access is placed */
+    };
+    uint16_t flags;              /* MW_SAMPLE_* */
+    uint16_t latency;            /* cycles; 0 if not measured */
+    uint8_t cpu_node, page_node; /* indices into nodes->list, or MW_NO_NODE */
     uint16_t locality : 2, cause : 3, level : 4, event : 3, tlb_known : 1, tlb_miss : 1;
 };
 
@@ -62,6 +67,7 @@ struct mw_object {
     uint64_t latency, remote_latency; /* sums, in cycles */
     struct mw_access *accesses;       /* a thread's are together, in the order recorded */
     size_t count, capacity;
+    bool owns_accesses; /* else they lie in the profile's store */
 };
 
 struct mw_thread_load {
@@ -91,6 +97,7 @@ struct mw_profile {
     uint64_t counts[MW_LOCALITIES];
     uint64_t *matrix; /* [cpu_node * nodes->count + page_node], of the addressed samples */
     uint64_t duration_ns;
+    struct mw_access *store;
 };
 
 /* The options' texts must outlive the profile. */

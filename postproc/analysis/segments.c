@@ -9,12 +9,14 @@ static void free_segment(void *data)
 }
 
 /* Images come in order of start, so a segment's first site is that of its creator. */
-static void add_windows(struct mw_segments *segments, const struct mw_image *image, GHashTable *by_number)
+static void add_windows(struct mw_segments *segments, const struct mw_trace *trace,
+                        const struct mw_image *image, GHashTable *by_number)
 {
     for (guint i = 0; i < image->mappings->len; i++) {
         const struct mw_mapping_record *mapping =
             &g_array_index(image->mappings, struct mw_mapping_record, i);
-        struct mw_window window = { mapping, mw_image_site(image, mapping->site),
+        int site = mw_image_site(image, mapping->site);
+        struct mw_window window = { mapping, site < 0 ? NULL : trace->sites->pdata[site],
                                     g_hash_table_lookup(by_number, &mapping->segment) };
         if (mapping->segment && !window.segment) {
             window.segment = g_new0(struct mw_segment, 1);
@@ -40,7 +42,7 @@ struct mw_segments *mw_segments_new(const struct mw_trace *trace)
         const struct mw_host *host = trace->hosts->pdata[i];
         g_autoptr(GHashTable) by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
         for (guint j = 0; j < host->images->len; j++)
-            add_windows(segments, host->images->pdata[j], by_number);
+            add_windows(segments, trace, host->images->pdata[j], by_number);
     }
     guint next = 0;
     for (guint i = 0; i < segments->images; i++) {

@@ -106,6 +106,11 @@ void mw_topology_read(struct mw_nodes *nodes, const struct mw_trace *trace)
     list_nodes(nodes, trace);
     for (guint i = 0; i < trace->hosts->len; i++)
         read_host(nodes, trace->hosts->pdata[i]);
-    for (unsigned index = 0; index < nodes->count; index++)
+    for (unsigned index = 0; index < nodes->count; index++) {
         nodes->list[index].home = nearest_memory(nodes, index);
+        nodes->list[index].is_tier = nodes->list[index].has_memory;
+    }
+    for (unsigned index = 0; index < nodes->count; index++)
+        if (nodes->list[index].has_cpus)
+            nodes->list[nodes->list[index].home].is_tier = false;
 }

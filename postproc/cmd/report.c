@@ -52,7 +52,9 @@ static int run(char **argv, GError **error)
     if (!operands || !mw_option_number("top", top_text, 1, G_MAXINT, &top, error))
         return MW_EXIT_ERROR;
     const struct format *format = find_format(format_name, path, error);
-    json_auto_t *document = format ? mw_document_load(operands[0], &options, error) : NULL;
+    /* Kept to the end: freeing a large one takes longer than writing it as text. */
+    static json_t *volatile document;
+    document = format ? mw_document_load(operands[0], &options, error) : NULL;
     FILE *out = document ? mw_output_open(path, error) : NULL;
     if (!out)
         return MW_EXIT_ERROR;

@@ -90,9 +90,9 @@ static json_t *topology(struct mw_emitter *emitter)
         for (unsigned j = 0; distances && j < nodes->count; j++)
             json_array_append_new(distances, mw_emit_count(emitter, node->distances[j]));
         json_array_append_new(list,
-                              json_pack("{si ss? sb sb si so?}", "id", node->id, "cpus", cpus, "has_cpus",
-                                        node->has_cpus, "has_memory", node->has_memory, "local_memory",
-                                        nodes->list[node->home].id, "distances", distances));
+                              json_pack("{si ss? sb sb sb si so?}", "id", node->id, "cpus", cpus, "has_cpus",
+                                        node->has_cpus, "has_memory", node->has_memory, "tier", node->is_tier,
+                                        "local_memory", nodes->list[node->home].id, "distances", distances));
     }
     return list;
 }

@@ -153,7 +153,7 @@ static void print_topology(FILE *out, const json_t *run)
         const json_t *node = json_array_get(topology, i), *distances = json_object_get(node, "distances");
         bool has_cpus = json_is_true(json_object_get(node, "has_cpus"));
         bool has_memory = json_is_true(json_object_get(node, "has_memory"));
-        if (has_memory && !has_cpus)
+        if (json_is_true(json_object_get(node, "tier")))
             g_string_append_printf(tiers, "%s%.0f", tiers->len ? ", " : "", mw_json_number(node, "id"));
         if (has_cpus && !has_memory)
             MW_FIELD(out, "No memory", "node %.0f; its threads count as on node %.0f",

@@ -127,14 +127,16 @@ static void take_site(struct loader *loader, const struct mw_decoded *record)
                               .depth = depth };
     memcpy(site->frames, fields->frames, depth * sizeof(uint64_t));
     g_ptr_array_add(loader->trace->sites, site);
-    g_hash_table_insert(loader->image->sites, GSIZE_TO_POINTER(fields->id), site);
+    g_array_set_size(loader->trace->site_samples, site->index + 1);
+    g_hash_table_insert(loader->image->sites, GSIZE_TO_POINTER(fields->id), GINT_TO_POINTER(site->index + 1));
 }
 
 static void take_site_total(struct loader *loader, const struct mw_decoded *record)
 {
     const struct mw_site_total_record *total = record->fields;
-    struct mw_site *site = mw_image_site(loader->image, total->id);
-    if (site) {
+    int index = mw_image_site(loader->image, total->id);
+    if (index >= 0) {
+        struct mw_site *site = loader->trace->sites->pdata[index];
         site->allocations = total->allocations;
         site->bytes = total->bytes;
     }
@@ -242,9 +244,9 @@ static void take_policy(struct loader *loader, const struct mw_decoded *record)
 static void take_sample(struct loader *loader, const struct mw_decoded *record)
 {
     const struct mw_sample_record *sample = record->fields;
-    struct mw_site *site = sample->site ? mw_image_site(loader->image, sample->site) : NULL;
-    if (site)
-        site->samples++;
+    int site = mw_image_site(loader->image, sample->site);
+    if (site >= 0)
+        g_array_index(loader->trace->site_samples, uint64_t, site)++;
     loader->trace->samples++;
     loader->image->end_ns = MAX(loader->image->end_ns, sample->time_ns);
 }

@@ -156,6 +156,7 @@ static struct mw_trace *new_trace(void)
     trace->images = g_ptr_array_new();
     trace->threads = g_ptr_array_new_with_free_func(mw_thread_free);
     trace->sites = g_ptr_array_new_with_free_func(g_free);
+    trace->site_samples = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     trace->pins = g_array_new(FALSE, FALSE, sizeof(struct mw_seat));
     trace->notes = g_array_new(FALSE, FALSE, sizeof(struct mw_note));
     trace->texts = g_string_chunk_new(4096);
@@ -202,6 +203,7 @@ void mw_trace_close(struct mw_trace *trace)
     g_ptr_array_unref(trace->images);
     g_ptr_array_unref(trace->threads);
     g_ptr_array_unref(trace->sites);
+    g_array_unref(trace->site_samples);
     g_array_unref(trace->pins);
     g_array_unref(trace->notes);
     g_string_chunk_free(trace->texts);
@@ -239,14 +241,9 @@ void mw_trace_each_sample(const struct mw_trace *trace, mw_sample_visitor *visit
             struct mw_thread_file file = g_array_index(stream.image->files, struct mw_thread_file, j);
             stream.seat.thread = NULL;
             mw_read_file(file.path, &file.bytes, stream_record, &stream);
-            mw_progress("placing samples", (double)stream.done / (double)(trace->samples + 1));
+            mw_progress("sorting samples", (double)stream.done / (double)(trace->samples + 1));
         }
     }
-}
-
-struct mw_site *mw_image_site(const struct mw_image *image, uint64_t id)
-{
-    return g_hash_table_lookup(image->sites, GSIZE_TO_POINTER(id));
 }
 
 const struct mw_module *mw_image_module(const struct mw_image *image, uint64_t address, uint64_t time_ns)

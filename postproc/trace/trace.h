@@ -36,7 +36,7 @@ struct mw_site {
     const struct mw_image *image;
     unsigned index; /* across the trace */
     enum mw_site_kind kind;
-    uint64_t flags, time_ns, allocations, bytes, samples;
+    uint64_t flags, time_ns, allocations, bytes;
     const char *text; /* or NULL */
     unsigned depth;
     uint64_t frames[];
@@ -65,12 +65,13 @@ struct mw_image {
     struct mw_event events[MW_MAX_EVENTS];
     GPtrArray *modules;
     struct mw_spans *module_spans;
-    GHashTable *sites, *threads; /* by id and by serial */
-    GArray *mappings;            /* struct mw_mapping_record */
-    GArray *policies;            /* struct mw_policy_record, those for ranges */
-    GArray *touches;             /* struct mw_touch */
-    GArray *phases;              /* struct mw_mark */
-    GArray *files;               /* struct mw_thread_file */
+    GHashTable *sites;   /* see mw_image_site */
+    GHashTable *threads; /* by serial */
+    GArray *mappings;    /* struct mw_mapping_record */
+    GArray *policies;    /* struct mw_policy_record, those for ranges */
+    GArray *touches;     /* struct mw_touch */
+    GArray *phases;      /* struct mw_mark */
+    GArray *files;       /* struct mw_thread_file */
     const struct mw_thread *first_thread;
 };
 
@@ -118,6 +119,7 @@ struct mw_trace {
     GPtrArray *run_names;
     unsigned runs_available;
     GPtrArray *hosts, *images, *threads, *sites;
+    GArray *site_samples; /* uint64_t by site; apart from the sites, so that counting stays in cache */
     unsigned module_count;
     GArray *pins;  /* struct mw_seat: each time that a thread was pinned to one CPU */
     GArray *notes; /* struct mw_note, each text once */
@@ -142,7 +144,11 @@ void mw_trace_each_sample(const struct mw_trace *trace, mw_sample_visitor *visit
 void mw_trace_note(struct mw_trace *trace, enum mw_note_level level, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-struct mw_site *mw_image_site(const struct mw_image *image, uint64_t id);
+/* The site's place in trace->sites, or -1. */
+static inline int mw_image_site(const struct mw_image *image, uint64_t id)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(image->sites, GSIZE_TO_POINTER(id))) - 1;
+}
 
 /* These look in the images that this one was forked from too, and return NULL for what is not there. */
 const struct mw_module *mw_image_module(const struct mw_image *image, uint64_t address, uint64_t time_ns);

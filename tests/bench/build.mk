@@ -1,0 +1,5 @@
+bench: $(BUILD)/tests/bench/large_recording
+
+$(BUILD)/tests/bench/large_recording: tests/bench/large_recording.c $(filter-out %/main.o,$(POSTPROC_OBJECTS))
+	@mkdir -p $(@D)
+	$(CC) $(POSTPROC_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIE -pie $^ $(POSTPROC_LIBS) -o $@
