@@ -1,0 +1,33 @@
+/* A pool of threads takes jobs from one queue. A job reads any part of the input and uses its thread's
+ * scratch. */
+#include "team.h"
+
+#include <stdatomic.h>
+
+#define JOBS 400
+
+static char *input;
+static atomic_int next_job;
+static pthread_barrier_t round_over;
+
+static void serve(int worker)
+{
+    (void)worker;
+    char *scratch = malloc(PART_BYTES);
+    touch(scratch, PART_BYTES);
+    for (int job; (job = next_job++) < JOBS;) {
+        use(input + job % WORKERS * PART_BYTES, PART_BYTES, accesses() * WORKERS / JOBS);
+        use(scratch, PART_BYTES, accesses() * WORKERS / JOBS);
+        pthread_barrier_wait(&round_over); /* or the scheduler would decide how many jobs each node gets */
+    }
+    free(scratch);
+}
+
+int main(void)
+{
+    input = malloc(ARRAY_BYTES);
+    touch(input, ARRAY_BYTES);
+    pthread_barrier_init(&round_over, NULL, WORKERS);
+    run_team(serve);
+    return 0;
+}
