@@ -1,4 +1,5 @@
 /* memwatch report: writes a recording, or a saved report, in one of the formats. */
+#include "cli/formats.h"
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "report/format.h"
@@ -6,38 +7,17 @@
 extern const struct mw_command mw_command_report;
 
 static const struct format {
-    const char *name;
-    const char *extension; /* of a file named by -o that implies the format */
+    struct mw_format_name name;
     mw_format_writer *write;
 } formats[] = {
-    { "text", ".txt", mw_text_write },
-    { "json", ".json", mw_json_write },
+    { { "text", ".txt" }, mw_text_write },
+    { { "json", ".json" }, mw_json_write },
 };
-
-static char *format_names(void)
-{
-    GString *names = g_string_new(formats[0].name);
-    for (size_t i = 1; i < G_N_ELEMENTS(formats); i++)
-        g_string_append_printf(names, ", %s", formats[i].name);
-    return g_string_free(names, FALSE);
-}
-
-static const struct format *find_format(const char *name, const char *path, GError **error)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (name ? !g_ascii_strcasecmp(name, formats[i].name)
-                 : path && g_str_has_suffix(path, formats[i].extension))
-            return &formats[i];
-    if (!name)
-        return &formats[0];
-    g_autofree char *names = format_names();
-    mw_fail(error, "--format is '%s'; give one of: %s", name, names);
-    return NULL;
-}
 
 static int run(char **argv, GError **error)
 {
-    g_autofree char *format_name = NULL, *path = NULL, *top_text = NULL, *names = format_names();
+    g_autofree char *format_name = NULL, *path = NULL, *top_text = NULL,
+                    *names = mw_format_names(MW_FORMAT_TABLE(formats));
     const GOptionEntry entries[] = {
         { "format", 'f', 0, G_OPTION_ARG_FILENAME, &format_name, names, "NAME" },
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "write here; the extension can choose the format",
@@ -51,7 +31,7 @@ static int run(char **argv, GError **error)
     g_auto(GStrv) operands = mw_selection_parse(&mw_command_report, argv, entries, &options, error);
     if (!operands || !mw_option_number("top", top_text, 1, G_MAXINT, &top, error))
         return MW_EXIT_ERROR;
-    const struct format *format = find_format(format_name, path, error);
+    const struct format *format = mw_format_find(MW_FORMAT_TABLE(formats), format_name, path, error);
     /* Kept to the end: freeing a large one takes longer than writing it as text. */
     static json_t *volatile document;
     document = format ? mw_document_load(operands[0], &options, error) : NULL;
