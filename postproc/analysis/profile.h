@@ -83,6 +83,7 @@ struct mw_profile_options {
     uint64_t from_ns, to_ns; /* to_ns 0: to the end */
     const char *phase;
     uint64_t pid, rank_plus_1; /* 0: all */
+    unsigned most_objects;     /* that a document need list; 0: all */
 };
 
 struct mw_profile {

@@ -32,6 +32,8 @@ static int run(char **argv, GError **error)
     if (!operands || !mw_option_number("top", top_text, 1, G_MAXINT, &top, error))
         return MW_EXIT_ERROR;
     const struct format *format = mw_format_find(MW_FORMAT_TABLE(formats), format_name, path, error);
+    if (format && format->write == mw_text_write)
+        options.most_objects = MAX(top, MW_DETAILED_OBJECTS);
     /* Kept to the end: freeing a large one takes longer than writing it as text. */
     static json_t *volatile document;
     document = format ? mw_document_load(operands[0], &options, error) : NULL;

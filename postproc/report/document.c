@@ -15,7 +15,9 @@ json_t *mw_document_new(const struct mw_profile *profile, const struct mw_object
     unsigned idle = 0;
     for (guint i = 0; i < profile->objects->len; i++) {
         const struct mw_object *object = profile->objects->pdata[i];
-        if (object == focus || object->count || (object->allocations && idle++ < MAX_IDLE_OBJECTS))
+        bool wanted = !profile->options.most_objects || i < profile->options.most_objects;
+        if (object == focus ||
+            (wanted && (object->count || (object->allocations && idle++ < MAX_IDLE_OBJECTS))))
             json_array_append_new(
                 objects, mw_emit_object(&emitter, object, object == focus || i < MW_DETAILED_OBJECTS));
         mw_progress("summing up", (double)i / profile->objects->len);

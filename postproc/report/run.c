@@ -140,6 +140,18 @@ static void put_population(struct mw_emitter *emitter, json_t *json)
     mw_put_count(emitter, json, "threads_missed", missed);
 }
 
+static void put_object_counts(struct mw_emitter *emitter, json_t *json)
+{
+    uint64_t sampled = 0, idle = 0;
+    for (guint i = 0; i < emitter->profile->objects->len; i++) {
+        const struct mw_object *object = emitter->profile->objects->pdata[i];
+        sampled += object->count > 0;
+        idle += !object->count && object->allocations;
+    }
+    mw_put_count(emitter, json, "sampled_objects", sampled);
+    mw_put_count(emitter, json, "idle_objects", idle);
+}
+
 /* Timer samples measure it themselves, for any part of the run and for threads that never ended. */
 static json_t *cpu_time(const struct mw_profile *profile)
 {
@@ -243,7 +255,7 @@ json_t *mw_emit_run(struct mw_emitter *emitter)
     mw_put_count(emitter, json, "throttled", trace->losses[MW_LOSS_THROTTLED]);
     mw_put(json, "complete", json_boolean(trace->complete));
     mw_put(json, "notes", notes(trace));
-    mw_put_count(emitter, json, "objects", profile->objects->len);
+    put_object_counts(emitter, json);
     put_origin(emitter, json, image);
     put_placement(emitter, json);
     put_hardware(emitter, json, image);

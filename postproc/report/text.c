@@ -48,8 +48,10 @@ static void print_table(FILE *out, const json_t *run, const json_t *objects, siz
             mw_json_has(run, "period_ns") ? "time" : "share");
     for (size_t i = 0; i < MIN(count, most); i++)
         print_row(out, run, json_array_get(objects, i), i + 1);
-    if (count > most)
-        fprintf(out, "     and %s more; list them with --top\n", mw_cell_count((double)(count - most)).text);
+    double more = MAX((double)count, mw_json_number(run, sampled ? "sampled_objects" : "idle_objects")) -
+                  (double)MIN(count, most);
+    if (more > 0)
+        fprintf(out, "     and %s more; list them with --top\n", mw_cell_count(more).text);
 }
 
 void mw_text_write(const json_t *document, const struct mw_format_options *options, FILE *out)
