@@ -31,9 +31,11 @@ static bool is_own_mapping(const struct mw_page_query *query, const struct mw_si
 
 static const struct mw_frame *touch_frame(const struct mw_placer *placer, const struct mw_touch *touch)
 {
-    bool is_call = touch->kind == MW_TOUCH_POPULATED || touch->kind == MW_TOUCH_READ_INTO;
-    if (!touch->ip)
+    if (!touch->ip && touch->bytes)
+        touch = mw_touches_read_behind(placer->touches, touch);
+    if (!touch || !touch->ip)
         return NULL;
+    bool is_call = touch->kind == MW_TOUCH_POPULATED || touch->kind == MW_TOUCH_READ_INTO;
     return mw_symbols_line(placer->profile->symbols, touch->seat.thread->image, touch->time_ns,
                            touch->ip - is_call, touch->caller);
 }

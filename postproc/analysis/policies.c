@@ -7,8 +7,8 @@
 #define MODE_PREFERRED_MANY 5
 #define MODE_WEIGHTED_INTERLEAVE 6
 #define MODE_BITS 0xff
-/* libnuma sets a block's policy before the block is handed over, and so before its birth. */
-#define SET_BEFORE_BIRTH_NS 2000000
+/* A policy older than a mapping belonged to an earlier one. This allows for the rounding of births. */
+#define BIRTH_SLACK_NS 20000
 
 struct mw_policies {
     const struct mw_nodes *nodes;
@@ -46,8 +46,7 @@ static const struct mw_policy_record *range_policy(const struct mw_policies *pol
         const struct mw_policy_record *policy =
             mw_spans_latest(policies->ranges[image->index], query->address, time_ns);
         if (policy)
-            return query->own_mapping && policy->time_ns + SET_BEFORE_BIRTH_NS < query->born_ns ? NULL
-                                                                                                : policy;
+            return query->own_mapping && policy->time_ns + BIRTH_SLACK_NS < query->born_ns ? NULL : policy;
         time_ns = MIN(time_ns, image->record.time_ns);
     }
     return NULL;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <glob.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -181,6 +182,31 @@ static int pass_on(int status)
     return 128 + WTERMSIG(status);
 }
 
+/* Whether the folder exists and takes files, or could be made. Where not, the library has said so. */
+static bool is_writable(const char *folder)
+{
+    g_autofree char *parent = g_path_get_dirname(folder);
+    if (access(folder, F_OK) != 0 && errno == ENOENT && !g_str_equal(parent, folder))
+        return is_writable(parent);
+    return g_file_test(folder, G_FILE_TEST_IS_DIR) && access(folder, W_OK) == 0;
+}
+
+static bool was_bypassed(void)
+{
+    const char *folder = g_getenv(mw_settings[MW_SET_OUT].env);
+    bool is_default = !folder || !*folder;
+    g_autoptr(GString) pattern = g_string_new(is_default ? "memwatch-*" : "");
+    for (const char *at = folder; !is_default && *at; at++)
+        g_string_append_printf(pattern, *at == '/' ? "%c" : "\\%c", *at);
+    g_string_append_printf(pattern, "/*/*/%d-*" MW_FILE_SUFFIX, (int)child);
+    glob_t found;
+    int result = glob(pattern->str, GLOB_NOSORT, NULL, &found);
+    globfree(&found);
+    /* A plan can be applied without recording. */
+    return result == GLOB_NOMATCH && is_writable(is_default ? "." : folder) &&
+           !g_getenv(mw_settings[MW_SET_PLAN].env);
+}
+
 static int record(char **program, GError **error)
 {
     g_autofree char *path = g_find_program_in_path(program[0]);
@@ -196,6 +222,10 @@ static int record(char **program, GError **error)
         mw_fail(error, "cannot start a process: %s; check 'ulimit -u'", g_strerror(errno));
         return MW_EXIT_ERROR;
     }
+    if (!why_not && was_bypassed())
+        mw_say("nothing was recorded of %s; it must be a dynamically linked 64-bit glibc program, or a "
+               "script for one",
+               program[0]);
     return pass_on(status);
 }
 

@@ -106,7 +106,9 @@ static void print_lines(FILE *out, const char *label, const json_t *object, cons
         const json_t *line = json_array_get(lines, i);
         if (i && mw_json_number(line, "samples") < LEAST_SHARE * samples)
             continue;
-        g_autofree char *place = fitted_place(line);
+        bool is_kernel =
+            !mw_json_has(line, "function") && !g_str_equal(mw_json_text(line, "cause"), "inferred");
+        g_autofree char *place = is_kernel ? g_strdup("in a system call") : fitted_place(line);
         g_autofree char *share =
             g_strdup_printf("%-*s%4s ", MW_TEXT_INDENT, i ? "" : label,
                             mw_cell_share(mw_json_number(line, "samples"), samples).text);
