@@ -1,0 +1,226 @@
+/* The only file that knows Zydis. */
+#include "instruction.h"
+
+#if MW_HAVE_ZYDIS
+#include "mw_format.h"
+
+#include <Zydis/Zydis.h>
+
+static const struct {
+    ZydisMnemonic mnemonic;
+    uint8_t operation;
+    int8_t implied_right;
+} operations[] = {
+    { ZYDIS_MNEMONIC_MOV, MW_OP_MOVE, 0 },
+    { ZYDIS_MNEMONIC_MOVZX, MW_OP_MOVE, 0 },
+    { ZYDIS_MNEMONIC_MOVSX, MW_OP_MOVE_SIGNED, 0 },
+    { ZYDIS_MNEMONIC_MOVSXD, MW_OP_MOVE_SIGNED, 0 },
+    { ZYDIS_MNEMONIC_CDQE, MW_OP_MOVE_SIGNED, 0 },
+    { ZYDIS_MNEMONIC_LEA, MW_OP_LOAD_ADDRESS, 0 },
+    { ZYDIS_MNEMONIC_ADD, MW_OP_ADD, 0 },
+    { ZYDIS_MNEMONIC_INC, MW_OP_ADD, 1 },
+    { ZYDIS_MNEMONIC_SUB, MW_OP_SUBTRACT, 0 },
+    { ZYDIS_MNEMONIC_DEC, MW_OP_SUBTRACT, 1 },
+    { ZYDIS_MNEMONIC_CMP, MW_OP_SUBTRACT, 0 },
+    { ZYDIS_MNEMONIC_AND, MW_OP_AND, 0 },
+    { ZYDIS_MNEMONIC_TEST, MW_OP_AND, 0 },
+    { ZYDIS_MNEMONIC_OR, MW_OP_OR, 0 },
+    { ZYDIS_MNEMONIC_XOR, MW_OP_XOR, 0 },
+    { ZYDIS_MNEMONIC_NOT, MW_OP_XOR, -1 },
+    { ZYDIS_MNEMONIC_IMUL, MW_OP_MULTIPLY, 0 },
+    { ZYDIS_MNEMONIC_NEG, MW_OP_MULTIPLY, -1 },
+    { ZYDIS_MNEMONIC_SHL, MW_OP_SHIFT_LEFT, 0 },
+    { ZYDIS_MNEMONIC_SHLX, MW_OP_SHIFT_LEFT, 0 },
+    { ZYDIS_MNEMONIC_SHR, MW_OP_SHIFT_RIGHT, 0 },
+    { ZYDIS_MNEMONIC_SHRX, MW_OP_SHIFT_RIGHT, 0 },
+    { ZYDIS_MNEMONIC_SAR, MW_OP_SHIFT_RIGHT_SIGNED, 0 },
+    { ZYDIS_MNEMONIC_SARX, MW_OP_SHIFT_RIGHT_SIGNED, 0 },
+};
+
+static ZydisDecoder decoder_for(bool minimal)
+{
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, minimal);
+    return decoder;
+}
+
+static uint8_t whole_register(ZydisRegister name)
+{
+    static const uint8_t first_eight[] = { MW_REG_AX, MW_REG_CX, MW_REG_DX, MW_REG_BX,
+                                           MW_REG_SP, MW_REG_BP, MW_REG_SI, MW_REG_DI };
+    if (name == ZYDIS_REGISTER_NONE)
+        return MW_OPERAND_NONE;
+    if (name == ZYDIS_REGISTER_RIP || name == ZYDIS_REGISTER_EIP)
+        return MW_REG_IP;
+    if (ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_FLAGS)
+        return MW_REG_FLAGS;
+    unsigned number = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name) - ZYDIS_REGISTER_RAX;
+    return number < 8 ? first_eight[number] : number < 16 ? MW_REG_R8 + number - 8 : MW_OPERAND_OPAQUE;
+}
+
+static uint8_t operand_of(const ZydisDecodedOperand *operand, struct mw_instruction *out)
+{
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+        return MW_OPERAND_MEMORY;
+    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        out->immediate = operand->imm.value.s;
+        return MW_OPERAND_IMMEDIATE;
+    }
+    bool high_byte = operand->reg.value >= ZYDIS_REGISTER_AH && operand->reg.value <= ZYDIS_REGISTER_BH;
+    return high_byte ? MW_OPERAND_OPAQUE : whole_register(operand->reg.value);
+}
+
+/* Zydis gives these a memory operand, though they wait for no data and may name any address. */
+static bool only_names_memory(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand)
+{
+    ZydisInstructionCategory category = decoded->meta.category;
+    return operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || category == ZYDIS_CATEGORY_WIDENOP ||
+           category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_PREFETCH ||
+           category == ZYDIS_CATEGORY_PREFETCHWT1;
+}
+
+static uint16_t access_flags_of(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand)
+{
+    unsigned bytes = operand->size / 8;
+    bool atomic = (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) || decoded->mnemonic == ZYDIS_MNEMONIC_XCHG;
+    return (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? MW_SAMPLE_LOAD : 0) |
+           (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? MW_SAMPLE_STORE : 0) |
+           (atomic ? MW_SAMPLE_ATOMIC : 0) |
+           (bytes && bytes <= 64 ? (32 - __builtin_clz(bytes)) << MW_SAMPLE_WIDTH_SHIFT : 0);
+}
+
+/* Pushes, pops and string operations move their own base register. */
+static void note_moving_base(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand,
+                             struct mw_instruction *out)
+{
+    int8_t bytes = (int8_t)(operand->size / 8);
+    if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP) {
+        out->base_moves = bytes;
+        out->repeats =
+            decoded->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+    } else if (out->access.base == MW_REG_SP && operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN) {
+        bool pushes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+        out->base_moves = (int8_t)(pushes ? -bytes : bytes);
+        out->access.displacement = pushes ? -bytes : 0;
+    }
+}
+
+static void note_memory(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand,
+                        struct mw_instruction *out)
+{
+    if (out->access_flags) { /* the first operand is the explicit one, or a string's destination */
+        out->copies = decoded->meta.category == ZYDIS_CATEGORY_STRINGOP;
+        return;
+    }
+    int64_t displacement = operand->mem.disp.value;
+    out->access = (struct mw_access){
+        (int32_t)displacement, whole_register(operand->mem.base), whole_register(operand->mem.index),
+        operand->mem.scale,    decoded->address_width == 32,      operand->mem.segment == ZYDIS_REGISTER_FS
+    };
+    if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB || operand->mem.segment == ZYDIS_REGISTER_GS ||
+        displacement != (int32_t)displacement || decoded->mnemonic == ZYDIS_MNEMONIC_XLAT) {
+        out->operation = MW_OP_OPAQUE;
+    } else if (!only_names_memory(decoded, operand)) {
+        out->access_flags = access_flags_of(decoded, operand);
+        note_moving_base(decoded, operand, out);
+    }
+}
+
+static void note_arithmetic(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
+                            uint8_t operation, int8_t implied_right, struct mw_instruction *out)
+{
+    unsigned given = decoded->mnemonic == ZYDIS_MNEMONIC_CDQE ? 2 : decoded->operand_count_visible;
+    if (given < 2 && !implied_right) /* the widening multiplication */
+        return;
+    bool writes = operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+    out->operation = operation;
+    out->destination = writes ? operand_of(&operands[0], out) : MW_OPERAND_NONE;
+    out->left = operand_of(&operands[given == 3], out);
+    out->right = implied_right ? MW_OPERAND_IMMEDIATE : operand_of(&operands[given - 1], out);
+    out->bytes = operands[0].size / 8;
+    out->right_bytes = out->right == MW_OPERAND_IMMEDIATE ? 8 : operands[given - 1].size / 8;
+    if (implied_right)
+        out->immediate = (int64_t)implied_right;
+    if (out->bytes > 8 || out->right_bytes > 8 || !out->bytes || !out->right_bytes)
+        out->operation = MW_OP_OTHER;
+}
+
+static uintptr_t target_of(const ZydisDecodedInstruction *decoded, uintptr_t ip)
+{
+    return decoded->raw.imm[0].is_relative ? ip + decoded->length + decoded->raw.imm[0].value.s : 0;
+}
+
+static void note_operation(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
+                           struct mw_instruction *out)
+{
+    ZydisInstructionCategory category = decoded->meta.category;
+    uintptr_t target = target_of(decoded, out->ip);
+    out->condition = decoded->opcode & 15;
+    if (category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_INTERRUPT) {
+        out->operation = MW_OP_OPAQUE;
+    } else if (out->written >> MW_REG_IP & 1) {
+        bool tests_flags =
+            category == ZYDIS_CATEGORY_COND_BR && decoded->opcode >= 0x70 && decoded->opcode < 0x90;
+        out->operation = tests_flags                                      ? MW_OP_JUMP_IF
+                         : target && category == ZYDIS_CATEGORY_UNCOND_BR ? MW_OP_JUMP
+                                                                          : MW_OP_LEAVE;
+        out->immediate = (int64_t)target;
+    } else if (category == ZYDIS_CATEGORY_CMOV) {
+        note_arithmetic(decoded, operands, MW_OP_MOVE_IF, 0, out);
+    }
+    for (size_t i = 0; i < sizeof(operations) / sizeof(operations[0]); i++)
+        if (operations[i].mnemonic == decoded->mnemonic)
+            note_arithmetic(decoded, operands, operations[i].operation, operations[i].implied_right, out);
+}
+
+void mw_instruction_decode(const uint8_t *code, size_t bytes, uintptr_t ip, struct mw_instruction *out)
+{
+    ZydisDecoder decoder = decoder_for(false);
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    *out = (struct mw_instruction){ .ip = ip, .operation = MW_OP_INVALID };
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, bytes, &decoded, operands)))
+        return;
+    out->operation = MW_OP_OTHER;
+    out->length = decoded.length;
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded.operand_count;
+         operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            note_memory(&decoded, operand, out);
+        else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                 (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            out->written |= 1u << whole_register(operand->reg.value);
+    }
+    if (out->base_moves) /* Zydis lists the pointer of some string operations as only read */
+        out->written |= 1u << out->access.base | (out->copies ? 1u << MW_REG_SI | 1u << MW_REG_DI : 0);
+    out->written &= (1u << MW_REGISTERS) - 1;
+    if (out->operation != MW_OP_OPAQUE)
+        note_operation(&decoded, operands, out);
+}
+
+unsigned mw_instruction_measure(const uint8_t *code, size_t bytes, uintptr_t ip, uintptr_t *target)
+{
+    ZydisDecoder decoder = decoder_for(true);
+    ZydisDecodedInstruction decoded;
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, bytes, &decoded)))
+        return 0;
+    *target = target_of(&decoded, ip);
+    return decoded.length;
+}
+
+#else
+
+void mw_instruction_decode(const uint8_t *code, size_t bytes, uintptr_t ip, struct mw_instruction *out)
+{
+    (void)code, (void)bytes;
+    *out = (struct mw_instruction){ .ip = ip, .operation = MW_OP_INVALID };
+}
+
+unsigned mw_instruction_measure(const uint8_t *code, size_t bytes, uintptr_t ip, uintptr_t *target)
+{
+    (void)code, (void)bytes, (void)ip, (void)target;
+    return 0;
+}
+
+#endif

@@ -1,0 +1,68 @@
+/* Instructions reduced to what finding an address needs. */
+#ifndef MW_ARCH_INSTRUCTION_H
+#define MW_ARCH_INSTRUCTION_H
+
+#include "arch.h"
+
+#include <stddef.h>
+
+/* Operands besides the registers of enum mw_register. */
+enum {
+    MW_OPERAND_NONE = MW_REGISTERS,
+    MW_OPERAND_IMMEDIATE,
+    MW_OPERAND_MEMORY,
+    MW_OPERAND_OPAQUE, /* a register that is not sampled */
+};
+
+enum mw_operation {
+    MW_OP_OTHER, /* whatever it writes becomes unknown */
+    MW_OP_MOVE,
+    MW_OP_MOVE_SIGNED,
+    MW_OP_MOVE_IF,
+    MW_OP_LOAD_ADDRESS,
+    MW_OP_ADD,
+    MW_OP_SUBTRACT,
+    MW_OP_AND,
+    MW_OP_OR,
+    MW_OP_XOR,
+    MW_OP_MULTIPLY,
+    MW_OP_SHIFT_LEFT,
+    MW_OP_SHIFT_RIGHT,
+    MW_OP_SHIFT_RIGHT_SIGNED,
+    MW_OP_JUMP,
+    MW_OP_JUMP_IF,
+    MW_OP_LEAVE,  /* a call, return or computed jump */
+    MW_OP_OPAQUE, /* a system call or gather: it takes time, and no address explains that */
+    MW_OP_INVALID,
+};
+
+/* base + index * scale + displacement, as the registers are before the instruction. */
+struct mw_access {
+    int32_t displacement;
+    uint8_t base, index, scale;
+    uint8_t narrow : 1, thread_local : 1;
+};
+
+struct mw_instruction {
+    uintptr_t ip;
+    int64_t immediate; /* or a jump's target */
+    struct mw_access access;
+    uint32_t written;      /* a bit for each register, the flags included */
+    uint16_t access_flags; /* MW_SAMPLE_*; 0 if it touches no memory */
+    int8_t base_moves;     /* how far it advances its base, for pushes, pops and string operations */
+    bool copies : 1;       /* movs and cmps: the same access through SI is as much its own */
+    bool repeats : 1;
+    bool placed : 1;  /* `previous` has been worked out */
+    bool entered : 1; /* control can arrive by a jump or return */
+    uint8_t previous; /* the length of the instruction before it in memory; 0 if unknown */
+    uint8_t length, operation, condition;
+    uint8_t destination, left, right; /* destination = left (operation) right */
+    uint8_t bytes, right_bytes;
+};
+
+/* Sets `operation` to MW_OP_INVALID if the bytes are no instruction. */
+void mw_instruction_decode(const uint8_t *code, size_t bytes, uintptr_t ip, struct mw_instruction *out);
+/* Quicker. Returns the length, or 0, and the target if it is a direct jump. */
+unsigned mw_instruction_measure(const uint8_t *code, size_t bytes, uintptr_t ip, uintptr_t *target);
+
+#endif

@@ -1,0 +1,204 @@
+#include "machine.h"
+
+#include "mw_format.h"
+#include "os/sys.h"
+
+enum {
+    CARRY = 1,
+    ZERO = 0x40,
+    SIGN = 0x80,
+    OVERFLOW = 0x800
+};
+
+struct value {
+    uint64_t bits;
+    bool known;
+};
+
+static uint64_t truncated(uint64_t bits, unsigned bytes)
+{
+    return bits & UINT64_MAX >> (64 - 8 * bytes);
+}
+
+static int64_t extended(uint64_t bits, unsigned bytes)
+{
+    return (int64_t)(bits << (64 - 8 * bytes)) >> (64 - 8 * bytes);
+}
+
+static struct value register_value(const struct mw_machine *machine, unsigned operand)
+{
+    if (operand >= MW_REGISTERS)
+        return (struct value){ 0, operand == MW_OPERAND_NONE };
+    return (struct value){ machine->registers[operand], machine->known >> operand & 1 };
+}
+
+bool mw_machine_address(const struct mw_machine *machine, const struct mw_instruction *instruction,
+                        uint64_t *out)
+{
+    const struct mw_access *access = &instruction->access;
+    struct value base = register_value(machine, access->base), index = register_value(machine, access->index);
+    if (access->base == MW_REG_IP)
+        base = (struct value){ instruction->ip + instruction->length, true };
+    uint64_t address = base.bits + index.bits * access->scale + (uint64_t)(int64_t)access->displacement;
+    *out = truncated(address, access->narrow ? 4 : 8) + (access->thread_local ? machine->thread_pointer : 0);
+    return base.known && index.known;
+}
+
+static struct value load(struct mw_machine *machine, const struct mw_instruction *instruction, unsigned bytes)
+{
+    struct value value = { 0, false };
+    uint64_t address;
+    if (!mw_machine_address(machine, instruction, &address))
+        return value;
+    for (const struct mw_store *store = machine->stores + machine->store_count; store-- > machine->stores;)
+        if (store->address < address + bytes && address < store->address + store->bytes)
+            return (struct value){ store->value,
+                                   store->known && store->address == address && store->bytes >= bytes };
+    if (machine->reads_left) {
+        machine->reads_left--;
+        value.known = mw_sys_peek(&value.bits, address, bytes) == bytes;
+    }
+    return value;
+}
+
+static struct value read_operand(struct mw_machine *machine, const struct mw_instruction *instruction,
+                                 unsigned operand, unsigned bytes)
+{
+    struct value value = operand == MW_OPERAND_IMMEDIATE
+                             ? (struct value){ (uint64_t)instruction->immediate, true }
+                         : operand == MW_OPERAND_MEMORY ? load(machine, instruction, bytes)
+                                                        : register_value(machine, operand);
+    value.bits = truncated(value.bits, bytes);
+    return value;
+}
+
+/* The low four bits of a conditional's opcode; the lowest negates. Parity is not kept. */
+static struct value condition_holds(const struct mw_machine *machine, unsigned condition)
+{
+    struct value flags = register_value(machine, MW_REG_FLAGS);
+    bool carry = flags.bits & CARRY, zero = flags.bits & ZERO, sign = flags.bits & SIGN,
+         overflow = flags.bits & OVERFLOW;
+    bool holds[] = {
+        overflow, carry, zero, carry || zero, sign, false, sign != overflow, zero || sign != overflow
+    };
+    return (struct value){ holds[condition / 2] != (condition & 1), flags.known && condition / 2 != 5 };
+}
+
+static struct value flags_after(const struct mw_instruction *instruction, uint64_t left, uint64_t right,
+                                struct value result)
+{
+    unsigned bytes = instruction->bytes, operation = instruction->operation;
+    bool adds = operation == MW_OP_ADD, subtracts = operation == MW_OP_SUBTRACT;
+    uint64_t sum = truncated(result.bits, bytes);
+    uint64_t overflow = adds ? (left ^ sum) & (right ^ sum) : subtracts ? (left ^ right) & (left ^ sum) : 0;
+    bool carry = adds ? sum < left : subtracts && left < truncated(right, bytes);
+    return (struct value){ (carry ? CARRY : 0) | (sum ? 0 : ZERO) | (extended(sum, bytes) < 0 ? SIGN : 0) |
+                               (extended(overflow, bytes) < 0 ? OVERFLOW : 0),
+                           result.known && operation <= MW_OP_XOR };
+}
+
+static uint64_t compute(const struct mw_instruction *instruction, uint64_t left, uint64_t right)
+{
+    unsigned shift = right & (instruction->bytes == 8 ? 63 : 31);
+    switch (instruction->operation) {
+    case MW_OP_MOVE_SIGNED:
+        return extended(right, instruction->right_bytes);
+    case MW_OP_ADD:
+        return left + right;
+    case MW_OP_SUBTRACT:
+        return left - right;
+    case MW_OP_AND:
+        return left & right;
+    case MW_OP_OR:
+        return left | right;
+    case MW_OP_XOR:
+        return left ^ right;
+    case MW_OP_MULTIPLY:
+        return left * right;
+    case MW_OP_SHIFT_LEFT:
+        return left << shift;
+    case MW_OP_SHIFT_RIGHT:
+        return left >> shift;
+    case MW_OP_SHIFT_RIGHT_SIGNED:
+        return extended(left, instruction->bytes) >> shift;
+    default:
+        return right;
+    }
+}
+
+static struct value evaluate(struct mw_machine *machine, const struct mw_instruction *instruction,
+                             struct value *flags)
+{
+    struct value left = { 0, true }, result;
+    unsigned operation = instruction->operation;
+    if (operation == MW_OP_LOAD_ADDRESS) {
+        result.known = mw_machine_address(machine, instruction, &result.bits);
+        return result;
+    }
+    if (operation != MW_OP_MOVE && operation != MW_OP_MOVE_SIGNED)
+        left = read_operand(machine, instruction, instruction->left, instruction->bytes);
+    struct value right = read_operand(machine, instruction, instruction->right, instruction->right_bytes);
+    if (operation == MW_OP_MOVE_IF) {
+        struct value holds = condition_holds(machine, instruction->condition);
+        result = holds.bits ? right : left;
+        return (struct value){ result.bits, result.known && holds.known };
+    }
+    bool clears =
+        operation == MW_OP_XOR && instruction->left == instruction->right && instruction->left < MW_REGISTERS;
+    result =
+        (struct value){ compute(instruction, left.bits, right.bits), (left.known && right.known) || clears };
+    *flags = flags_after(instruction, left.bits, right.bits, result);
+    return result;
+}
+
+static void store(struct mw_machine *machine, const struct mw_instruction *instruction, struct value value)
+{
+    unsigned width = instruction->access_flags >> MW_SAMPLE_WIDTH_SHIFT & 7;
+    struct mw_store entry = { 0, value.bits, width ? 1 << (width - 1) : UINT8_MAX, value.known };
+    if (!mw_machine_address(machine, instruction, &entry.address))
+        return;
+    if (machine->store_count == MW_MACHINE_STORES) { /* what we forget, we must not read back */
+        machine->store_count = 0;
+        machine->reads_left = 0;
+    }
+    machine->stores[machine->store_count++] = entry;
+}
+
+static void set_register(struct mw_machine *machine, unsigned name, struct value value)
+{
+    machine->registers[name] = value.bits;
+    machine->known = (machine->known & ~(1u << name)) | (uint32_t)value.known << name;
+}
+
+static void run(struct mw_machine *machine, const struct mw_instruction *instruction)
+{
+    struct value result = { 0, false }, flags = { 0, false },
+                 base = register_value(machine, instruction->access.base);
+    bool modelled = instruction->operation != MW_OP_OTHER;
+    if (modelled)
+        result = evaluate(machine, instruction, &flags);
+    if (instruction->access_flags & MW_SAMPLE_STORE)
+        store(machine, instruction, result);
+    machine->known &= ~instruction->written;
+    if (instruction->written >> MW_REG_FLAGS & 1)
+        set_register(machine, MW_REG_FLAGS, flags);
+    if (instruction->base_moves && !instruction->repeats)
+        set_register(machine, instruction->access.base,
+                     (struct value){ base.bits + instruction->base_moves, base.known });
+    /* A narrower write keeps the register's upper bits, and we let it go unknown. */
+    if (modelled && instruction->destination < MW_REGISTERS && instruction->bytes >= 4)
+        set_register(machine, instruction->destination,
+                     (struct value){ truncated(result.bits, instruction->bytes), result.known });
+}
+
+bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *instruction)
+{
+    struct value jumps = { instruction->operation == MW_OP_JUMP, instruction->operation < MW_OP_LEAVE };
+    if (instruction->operation == MW_OP_JUMP_IF)
+        jumps = condition_holds(machine, instruction->condition);
+    else if (instruction->operation < MW_OP_JUMP)
+        run(machine, instruction);
+    machine->registers[MW_REG_IP] =
+        jumps.bits ? (uint64_t)instruction->immediate : instruction->ip + instruction->length;
+    return jumps.known;
+}

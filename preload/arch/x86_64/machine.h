@@ -1,0 +1,28 @@
+/* Runs simple integer instructions on sampled registers, keeping track of what it does not know. */
+#ifndef MW_ARCH_MACHINE_H
+#define MW_ARCH_MACHINE_H
+
+#include "instruction.h"
+
+#define MW_MACHINE_STORES 8
+
+struct mw_machine {
+    uint64_t registers[MW_REGISTERS];
+    uint32_t known; /* a bit for each register */
+    uintptr_t thread_pointer;
+    unsigned reads_left; /* how many more loads may look at memory as it is now */
+    unsigned store_count;
+    struct mw_store {
+        uint64_t address, value;
+        uint8_t bytes;
+        bool known;
+    } stores[MW_MACHINE_STORES];
+};
+
+/* The address that an instruction is about to use. False if a register that it needs is unknown. */
+bool mw_machine_address(const struct mw_machine *machine, const struct mw_instruction *instruction,
+                        uint64_t *out);
+/* Runs the instruction and moves the ip. False if where control goes next is unknown. */
+bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *instruction);
+
+#endif
