@@ -1,0 +1,63 @@
+#include "heap/track.h"
+
+#include "runtime/drain.h"
+#include "runtime/process.h"
+
+/* Touching less than this cannot fill a ring. */
+#define BURST_BYTES (2u << 20)
+
+struct mw_heap mw_heap;
+
+void *mw_track_allocated(struct mw_thread *self, void *start, uint64_t bytes, const uintptr_t *frame)
+{
+    if (MW_LIKELY(start)) {
+        uint32_t site = mw_path_here(self, frame)->site;
+        mw_track_count(self, site, 1, (int64_t)bytes);
+        mw_track_add(self, mw_heap.blocks, start, bytes, site);
+    }
+    mw_track_leave(self);
+    return start;
+}
+
+void mw_track_forget(const void *start)
+{
+    struct mw_block block;
+    if (mw_process.phase == MW_RECORDING)
+        mw_blocks_remove(mw_heap.blocks, (uintptr_t)start, &block);
+}
+
+static void settle_all(struct mw_thread *self, void *unused)
+{
+    (void)self, (void)unused;
+    mw_threads_settle_all();
+}
+
+void mw_track_pages_leaving(struct mw_thread *self)
+{
+    if (mw_process.flags & MW_PROCESS_PAGE_NODES)
+        mw_aside(self, settle_all, NULL);
+}
+
+void mw_track_pages_coming(uint64_t bytes)
+{
+    if (bytes >= BURST_BYTES)
+        mw_drain_hurry();
+}
+
+static void write_touch(struct mw_thread *self, void *argument)
+{
+    struct mw_touch_record *touch = argument;
+    unsigned cpu = 0;
+    mw_syscall(SYS_getcpu, &cpu, NULL, NULL);
+    touch->cpu = cpu;
+    touch->bytes = MW_PAGE_UP(touch->start + touch->bytes) - MW_PAGE_DOWN(touch->start);
+    touch->start = MW_PAGE_DOWN(touch->start);
+    touch->caller = MW_PAGE_DOWN(touch->caller);
+    mw_thread_add(self, MW_RECORD_TOUCH, touch, MW_FIELDS(*touch));
+}
+
+void mw_track_touched(struct mw_thread *self, struct mw_touch_record touch)
+{
+    if (mw_process.flags & MW_PROCESS_TOUCHES)
+        mw_aside(self, write_touch, &touch);
+}

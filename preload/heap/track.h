@@ -1,0 +1,125 @@
+/*
+ * The fast path: what a wrapper does before and after the real allocator.
+ *
+ * No allocation is logged. A thread settles its own samples before it frees or allocates, so with one
+ * thread the table is always the one that a sample saw. With more, blocks get birth stamps and leave graves.
+ */
+#ifndef MW_HEAP_TRACK_H
+#define MW_HEAP_TRACK_H
+
+#include "heap/blocks.h"
+#include "runtime/thread.h"
+#include "unwind/paths.h"
+
+/* Allocations this close together, this many times running, make a storm. */
+#define MW_STORM_GAP_STAMPS 4
+#define MW_STORM_LENGTH 64
+/* From this size glibc may map and unmap a block by itself. */
+#define MW_MAPPED_BLOCK_BYTES (128u << 10)
+
+struct mw_heap {
+    struct mw_blocks *blocks, *pool_blocks;
+    bool stamped; /* samples can be settled after another thread's free, or arrive late */
+};
+
+extern MW_HIDDEN struct mw_heap mw_heap;
+
+/* Before pages leave the process: settles every sample whose node could not be asked for afterwards. */
+void mw_track_pages_leaving(struct mw_thread *self);
+/* After a mapping or large block appears: its first touches may come faster than the ring is read. */
+void mw_track_pages_coming(uint64_t bytes);
+/* Records pages that were placed, or may have been, without a fault that we could see. Sets the CPU. */
+void mw_track_touched(struct mw_thread *self, struct mw_touch_record touch);
+
+MW_INLINE uint64_t mw_track_birth(struct mw_thread *self, uint64_t bytes)
+{
+    if (!mw_heap.stamped && MW_LIKELY(bytes <= MW_SMALL_BYTES))
+        return 0;
+    uint64_t now = mw_stamp_now();
+    self->storm = now - self->last_stamp <= MW_STORM_GAP_STAMPS ? self->storm + 1 : 0;
+    self->last_stamp = now;
+    return now;
+}
+
+MW_INLINE void mw_track_add(struct mw_thread *self, struct mw_blocks *blocks, const void *start,
+                            uint64_t bytes, uint32_t site)
+{
+    struct mw_block block = { (uintptr_t)start, bytes, mw_track_birth(self, bytes), site };
+    mw_blocks_add(blocks, &self->arena, block);
+    if (MW_UNLIKELY(bytes >= MW_MAPPED_BLOCK_BYTES))
+        mw_track_pages_coming(bytes);
+}
+
+MW_INLINE void mw_track_count(struct mw_thread *self, uint32_t site, int64_t allocations, int64_t bytes)
+{
+    self->totals[site].allocations += allocations;
+    self->totals[site].bytes += bytes;
+}
+
+MW_INLINE bool mw_track_remove(struct mw_thread *self, struct mw_blocks *blocks, const void *start,
+                               struct mw_block *out)
+{
+    if (MW_UNLIKELY(!mw_blocks_remove(blocks, (uintptr_t)start, out)))
+        return false;
+    if (!mw_heap.stamped)
+        return true;
+    /* The clock costs as much as all the rest, and in a storm the last reading is as good. */
+    if (self->storm < MW_STORM_LENGTH || out->bytes > MW_SMALL_BYTES)
+        self->last_stamp = mw_stamp_now();
+    mw_graves_add(&self->graves[out->bytes > MW_SMALL_BYTES], *out, self->last_stamp);
+    if (MW_UNLIKELY(out->bytes >= MW_MAPPED_BLOCK_BYTES))
+        mw_track_pages_leaving(self);
+    return true;
+}
+
+/* Returns the thread, now marked as inside the allocator, or NULL if the call must simply be passed on. */
+MW_INLINE struct mw_thread *mw_track_enter(void)
+{
+    struct mw_thread *self = mw_thread_ready();
+    if (MW_UNLIKELY(!self))
+        return NULL;
+    mw_thread_settle_own(self);
+    MW_STORE(self->state, MW_THREAD_IN_ALLOCATOR);
+    return self;
+}
+
+MW_INLINE void mw_track_leave(struct mw_thread *self)
+{
+    mw_thread_settle_own(self);
+    MW_STORE(self->state, MW_THREAD_READY);
+}
+
+/* Ends a call that mw_track_enter began. `frame` is the wrapper's MW_FRAME. Returns `start`. */
+void *mw_track_allocated(struct mw_thread *self, void *start, uint64_t bytes, const uintptr_t *frame);
+/* For a free that mw_track_enter turned away: the block must still leave the table. */
+void mw_track_forget(const void *start);
+
+/* Keeps the compiler from turning the call before it into a jump, which would take MW_FRAME away. */
+#define MW_KEEP_FRAME() __asm__ volatile("")
+
+/* The whole body of a wrapper that allocates. */
+#define MW_RETURN_TRACKED(call, bytes)                                                                       \
+    do {                                                                                                     \
+        struct mw_thread *self = mw_track_enter();                                                           \
+        if (MW_UNLIKELY(!self))                                                                              \
+            return call;                                                                                     \
+        void *start = mw_track_allocated(self, call, bytes, MW_FRAME);                                       \
+        MW_KEEP_FRAME();                                                                                     \
+        return start;                                                                                        \
+    } while (0)
+
+/* The block leaves the table first, because another thread may be given its address at once. */
+#define MW_FREE_TRACKED(call, start)                                                                         \
+    do {                                                                                                     \
+        struct mw_thread *self = mw_track_enter();                                                           \
+        struct mw_block freed;                                                                               \
+        if (MW_LIKELY(self))                                                                                 \
+            mw_track_remove(self, mw_heap.blocks, start, &freed);                                            \
+        else                                                                                                 \
+            mw_track_forget(start);                                                                          \
+        call;                                                                                                \
+        if (MW_LIKELY(self))                                                                                 \
+            mw_track_leave(self);                                                                            \
+    } while (0)
+
+#endif
