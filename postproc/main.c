@@ -1,6 +1,7 @@
 /* The memwatch command: finds the subcommand, runs it, and prints its error. */
 #include "cli/command.h"
 #include "cli/output.h"
+#include "mw_spelling.h"
 
 #include <locale.h>
 
@@ -28,28 +29,16 @@ static void print_help(FILE *out)
           out);
 }
 
-/* Letters that one word has and the other lacks: small for swapped, dropped and mistyped letters. */
-static int letters_apart(const char *a, const char *b)
-{
-    int surplus[256] = { 0 }, apart = 0;
-    for (; *a; a++)
-        surplus[(guchar)g_ascii_tolower(*a)]++;
-    for (; *b; b++)
-        surplus[(guchar)*b]--;
-    for (size_t i = 0; i < G_N_ELEMENTS(surplus); i++)
-        apart += ABS(surplus[i]);
-    return apart;
-}
-
 static const struct mw_command *find_command(const char *name, GError **error)
 {
     const char *nearest = NULL;
-    int least = 3;
+    size_t least = 3;
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(name, commands[i]->name))
             return commands[i];
-        int apart =
-            *name && g_str_has_prefix(commands[i]->name, name) ? 1 : letters_apart(name, commands[i]->name);
+        size_t apart = *name && g_str_has_prefix(commands[i]->name, name)
+                           ? 1
+                           : mw_spelling_distance(name, commands[i]->name);
         if (apart < least) {
             least = apart;
             nearest = commands[i]->name;

@@ -11,7 +11,15 @@ void mw_journal_add(enum mw_record_kind kind, const void *record, size_t fields,
 __attribute__((format(printf, 2, 3))) void mw_note(enum mw_note_level level, const char *format, ...);
 /* A line on stderr, from the first process of a run only. For start-up, when stderr is still the user's. */
 __attribute__((format(printf, 1, 2))) void mw_say(const char *format, ...);
+/* Both: a mistake of the user's. */
+__attribute__((format(printf, 1, 2))) void mw_complain(const char *format, ...);
+void mw_journal_keep_quiet(void);
 
+/* Starts the file. Notes made before this follow the process record. */
+void mw_journal_begin(const struct mw_process_record *process, const char *executable);
+/* Copies the files that describe the host into it. */
+void mw_journal_add_facts(void);
+bool mw_journal_has_file(void);
 void mw_journal_flush(void);
 void mw_journal_share(void);
 /* Drops what a forked child inherited. */

@@ -5,6 +5,9 @@
 #include "mw_codec.h"
 
 #define MW_STREAM_BYTES (48u << 10)
+#define MW_STREAMS_KEPT_OPEN 512
+/* The error for reaching MEMWATCH_MAX_MB; no system call returns it. */
+#define MW_STREAMS_CAPPED (-5000)
 
 /* Ready for use when zero, apart from `number`. */
 struct mw_stream {
@@ -29,7 +32,6 @@ void mw_stream_flush(struct mw_stream *stream);
 void mw_streams_begin(uint64_t pid, uint64_t key);
 /* From now on nothing is written, and no system call made. */
 void mw_streams_close(void);
-bool mw_streams_closed(void);
 /* The error that stopped a write, or 0. Only the process file is written after one. */
 int mw_streams_error(void);
 uint64_t mw_streams_thread_bytes(void);

@@ -14,6 +14,7 @@ struct mw_thread;
 /* A thread's open events. */
 struct mw_sampler {
     unsigned ring_count; /* of the rings that can hold samples; wrappers look at each on every call */
+    bool arrives_late;   /* samples may reach a ring long after their time; needs mw_heap.stamped */
     struct mw_ring rings[MW_SAMPLER_RINGS];
     uint64_t state[64]; /* the source's own; zero before open */
 };
@@ -36,6 +37,8 @@ struct mw_source {
                       struct mw_sample_record *sample);
     /* Optional. Before the last reading of the rings, on any of the host's threads. */
     void (*flush)(struct mw_thread *thread);
+    /* Optional. Recording has stopped for good: the host must feel no more of it. On any thread. */
+    void (*silence)(struct mw_thread *thread);
     /* Optional. Releases what open took; rings still mapped afterwards are unmapped for it. */
     void (*close)(struct mw_thread *thread);
     /* Optional. In a forked child, where samplers are wiped: closes inherited descriptors. */
@@ -57,6 +60,9 @@ int mw_source_choose(struct mw_thread *first, struct mw_text *why);
 
 /* Adds cause and remedy for a failed perf_event_open or ring mapping. */
 void mw_source_explain_refusal(int err, struct mw_text *why);
+
+/* What the sources that sample registers put in their rings. */
+extern const struct mw_perf_layout mw_registers_layout;
 
 /* The `translate` of sources that sample registers: finds the address by decoding. */
 bool mw_source_decode(struct mw_thread *thread, const struct mw_ring *ring, unsigned misc,
