@@ -6,7 +6,7 @@ examples: $(addprefix $(BUILD)/,$(basename $(wildcard examples/*.c examples/*.cc
 
 $(BUILD)/examples/%: examples/%.c
 	@mkdir -p $(@D)
-	$(CC) $(EXAMPLE_FLAGS) -pthread $< -o $@
+	$(CC) $(EXAMPLE_FLAGS) -pthread $< -Wl,--as-needed -lnuma -o $@
 
 $(BUILD)/examples/%: examples/%.cc
 	@mkdir -p $(@D)

@@ -18,6 +18,7 @@ struct judge {
     struct mw_comparison comparison;
     const struct mw_tolerances *tolerances;
     json_t *verdict;
+    bool is_sound; /* both sides are whole and long enough, so that their counts compare */
 };
 
 /* One object, or the run. */
@@ -148,7 +149,8 @@ static void judge_growth(const struct judge *judge, struct subject *subject, con
     bool has_both = pair->base->remote && pair->new->remote;
     json_object_set_new(subject->row, "remote_ratio",
                         has_both ? mw_json_interval(growth.ratio) : json_null());
-    if (explained || growth.shifted || mw_usage_is_local(growth.excess < 0 ? pair->base : pair->new))
+    if (!judge->is_sound || explained || growth.shifted ||
+        mw_usage_is_local(growth.excess < 0 ? pair->base : pair->new))
         return;
     double weight = part_of_run(judge->comparison.new, growth.excess) / GROWTH_IMPACT;
     struct change change = { "remote-count", logarithm(growth.ratio), log1p(judge->tolerances->growth),
@@ -181,7 +183,7 @@ static void judge_arrival(const struct judge *judge, struct subject *subject, bo
 {
     const struct mw_side *side = arrived ? judge->comparison.new : judge->comparison.base;
     const struct mw_usage *object = arrived ? subject->new : subject->base;
-    if (mw_usage_is_local(object))
+    if (!judge->is_sound || mw_usage_is_local(object))
         return;
     struct mw_interval part = mw_interval_share(object->remote, side->total.samples);
     struct mw_interval none =
@@ -294,7 +296,7 @@ static void judge_run(const struct judge *judge, bool placed, enum mw_outcome of
     if (!placed)
         return;
     struct mw_interval change = measure_share(judge, &run);
-    if (of_objects != MW_OUTCOME_WORSE) {
+    if (judge->is_sound && of_objects != MW_OUTCOME_WORSE) {
         bool spread = is_spread(judge, &run, change);
         if (rise_at_same_mix(&judge->comparison) > judge->tolerances->share && !spread)
             judge_share(judge, &run, change);
@@ -319,9 +321,10 @@ static void note_pace(const struct judge *judge)
 json_t *mw_diff(const struct mw_side *base, const struct mw_side *new, const struct mw_tolerances *tolerances)
 {
     g_autoptr(GArray) pairs = mw_match_objects(base, new);
-    struct judge judge = { { base, new, pairs }, tolerances, mw_verdict_new("diff") };
+    struct judge judge = { { base, new, pairs }, tolerances, mw_verdict_new("diff"), false };
     bool placed = mw_verdict_add_side(judge.verdict, "base", base);
     placed &= mw_verdict_add_side(judge.verdict, "new", new);
+    judge.is_sound = !json_array_size(json_object_get(judge.verdict, "findings"));
     judge_run(&judge, placed, judge_objects(&judge, placed));
     mw_verdict_conclude(judge.verdict);
     note_pace(&judge);

@@ -19,5 +19,5 @@ def latency($cycles): .latency = { samples, total: (.samples * $cycles) };
 def report:
     { schema: 1,
       run: { source: "timer", placement: "predicted", nodes: 4, period_ns: 1000000, lost: 0, complete: true,
-             samples: (map(.samples) | add // 0) },
+             samples: (map(.samples) | add), node_load: ([.[].matrix[]] | transpose | map(add)) },
       objects: . };

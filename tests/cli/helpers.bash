@@ -34,6 +34,12 @@ need_shared() {
     [[ -e $SHARED/$1 ]] || skip "$1 is not in \$MW_SHARED"
 }
 
+# Skips the test where perf events are refused, since prediction needs the page faults that they report.
+need_page_faults() {
+    record probe true && report_json probe
+    [[ $(query probe.json .run.placement) != unknown ]] || skip "perf events are refused here; see 'memwatch doctor'"
+}
+
 # limited SECONDS LOG COMMAND...: runs the command with stdout in LOG and stderr in LOG.err, and returns
 # its status, or 137 if time ran out. Nothing of its process group outlives the call.
 limited() {

@@ -1,0 +1,195 @@
+#!/usr/bin/env bats
+# bats file_tags=postproc
+# memwatch diff on made-up reports, whose right verdict is known.
+
+load helpers
+load gate
+
+setup() {
+    enter_test_folder
+    make_report base 'object("grid"; 1000; 0), object("table"; 250; 750)'
+}
+
+@test "an unchanged run passes, and so does counting noise" {
+    make_report new 'object("grid"; 950; 12), object("table"; 230; 810)'
+    judge 0 diff base.json base.json
+    judge 0 diff base.json new.json
+    assert_json verdict.json '.verdict == "pass" and .findings == []'
+    assert_json verdict.json '.objects[] | .remote_share_change | .low < 0 and .high > 0'
+}
+
+@test "a local object that turns remote fails, with its three lines in every format" {
+    make_report new 'object("grid"; 250; 750), object("table"; 250; 750)'
+    run memwatch diff base.json new.json -o - -o v.json -o v.md -o v.xml
+    assert_status 1
+    assert_json v.json '[.findings[] | [.id, .measure]] == [["id-grid", "remote-share"]]'
+    for line in 'make_grid (app.c:10)' 'fill_grid (app.c:20)' 'use_grid (app.c:30)'; do
+        assert_contains "$output" "$line"
+        assert_contains "$(<v.md)" "$line"
+        assert_contains "$(xmllint --xpath 'string(//failure)' v.xml)" "$line"
+    done
+    [[ $(xmllint --xpath 'concat(//@tests, " ", //@failures)' v.xml) == "2 1" ]]
+}
+
+@test "a new remote object fails, a new local one passes, and a vanished one is a gain" {
+    make_report remote 'object("grid"; 1000; 0), object("table"; 250; 750), object("log"; 80; 240)'
+    make_report local 'object("grid"; 1000; 0), object("table"; 250; 750), object("log"; 320; 0)'
+    judge 1 diff base.json remote.json
+    assert_blames id-log
+    judge 0 diff base.json local.json
+    assert_json verdict.json 'object("log").match == "new"'
+    judge 0 diff remote.json base.json
+    assert_json verdict.json 'object("log") | .match == "vanished" and .outcome == "better"'
+}
+
+@test "twice the accesses to a remote object fail, even when it is the whole run" {
+    make_report new 'object("grid"; 1000; 0), object("table"; 500; 1500)'
+    judge 1 diff base.json new.json
+    assert_blames id-table
+    make_report alone 'object("table"; 500; 1500)'
+    make_report doubled 'object("table"; 1000; 3000)'
+    judge 1 diff alone.json doubled.json
+    assert_blames id-table
+}
+
+@test "an object of the same loop is no yardstick" {
+    make_report base '(object("index"; 1000; 0), object("table"; 250; 750)) | used_in("gather")'
+    make_report new '(object("index"; 2000; 0), object("table"; 500; 1500)) | used_in("gather")'
+    judge 1 diff base.json new.json
+    assert_blames id-table
+}
+
+@test "a slower machine, a faster rest and another sampling rate pass" {
+    make_report slower 'object("grid"; 2000; 0), object("table"; 500; 1500)'
+    judge 0 diff base.json slower.json
+    assert_json verdict.json '.notes[0] | test("2.0 times as much CPU time")'
+    make_report faster 'object("grid"; 200; 0), object("table"; 250; 750)'
+    judge 0 diff base.json faster.json
+    make_report alone 'object("table"; 250; 750)'
+    make_report denser 'object("table"; 1000; 3000)' '.run.period_ns = 250000'
+    judge 0 diff alone.json denser.json
+}
+
+@test "samples that move between the objects of one loop pass" {
+    make_report base '(object("a"; 100; 300), object("b"; 300; 900)) | used_in("add")'
+    make_report new '(object("a"; 300; 900), object("b"; 100; 300)) | used_in("add")'
+    judge 0 diff base.json new.json
+    assert_json verdict.json '.findings == []'
+}
+
+@test "hardware samples are counts, so growth of everything fails" {
+    make_report base 'object("grid"; 1000; 0), object("table"; 250; 750)' '.run.source = "pebs"'
+    make_report new 'object("grid"; 2000; 0), object("table"; 500; 1500)' '.run.source = "pebs"'
+    judge 1 diff base.json new.json
+    assert_blames id-table
+}
+
+@test "latency is judged where it is known, and null where it is not" {
+    make_report fast 'object("table"; 250; 750) | latency(200)' '.run.source = "pebs"'
+    make_report slow 'object("table"; 250; 750) | latency(450)' '.run.source = "pebs"'
+    judge 1 diff fast.json slow.json
+    assert_json verdict.json '.findings[0].measure == "latency"'
+    judge 0 diff base.json base.json
+    assert_json verdict.json '.objects[] | .latency_ratio == null and .new.latency == null'
+}
+
+@test "interleaving is a gain, and undoing it a regression" {
+    make_report new 'object("grid"; 1000; 0), (object("table"; 250; 750) | spread)'
+    judge 0 diff base.json new.json
+    assert_json verdict.json '.findings[0] | .outcome == "better" and .measure == "busiest-node"'
+    judge 1 diff new.json base.json
+    assert_blames id-table
+}
+
+@test "interleaving passes where it raises the share of an overloaded object, not of a local one" {
+    make_report overloaded 'object("table"; 500; 500)'
+    make_report local 'object("table"; 1000; 0)'
+    make_report new 'object("table"; 250; 750) | spread'
+    judge 0 diff overloaded.json new.json
+    judge 1 diff local.json new.json
+}
+
+@test "many small objects that turn remote fail together" {
+    make_report base 'object("n\(range(100))"; 20; 0)'
+    make_report new 'object("n\(range(100))"; 5; 15)'
+    judge 1 diff base.json new.json
+    assert_json verdict.json '.findings[0].subject == "the run"'
+}
+
+@test "a negligible object may turn remote, unless the tolerances say otherwise" {
+    make_report base 'object("grid"; 10000; 0), object("flag"; 100; 0)'
+    make_report new 'object("grid"; 10000; 0), object("flag"; 25; 75)'
+    judge 0 diff base.json new.json
+    judge 1 diff base.json new.json --min-impact 0.5%
+    judge 0 diff base.json new.json --min-impact 0.5 --max-rise 80
+    refused "--max-rise is 'lots'" diff base.json new.json --max-rise lots
+}
+
+@test "a renamed site is matched by similarity and judged" {
+    make_report new '(object("mesh"; 1000; 0) | used_in("use_grid")), object("table"; 250; 750)'
+    judge 0 diff base.json new.json
+    assert_json verdict.json 'object("mesh") | .match == "similar" and .base.id == "id-grid"'
+    make_report new '(object("mesh"; 250; 750) | used_in("use_grid")), object("table"; 250; 750)'
+    judge 1 diff base.json new.json
+    assert_json verdict.json '.findings[0].measure == "remote-share"'
+}
+
+@test "a short run is told how much longer it needs, and that is enough" {
+    make_report short 'object("grid"; 30; 0), object("table"; 10; 20)'
+    judge 3 diff short.json short.json
+    times=$(query verdict.json '.findings[0].times_longer')
+    assert_json verdict.json ".findings[0].message | test(\"about $times times as long\")"
+    make_report longer "object(\"grid\"; 30 * $times; 0), object(\"table\"; 10 * $times; 20 * $times)"
+    judge 0 diff longer.json longer.json
+}
+
+@test "nothing passes for lack of data" {
+    for edit in '.run.complete = false' '.run.lost = 5000' '.objects = []' \
+        '.run.placement = "unknown" | .objects[] |= (.local = null | .remote = null | .matrix = null)'; do
+        jq "$edit" base.json >new.json
+        judge 3 diff base.json new.json
+        judge 3 diff new.json base.json
+    done
+    assert_json verdict.json '.objects[].base | .remote == null and .remote_share == null'
+}
+
+@test "pooled runs add up, and their spread widens the interval" {
+    make_report short 'object("table"; 50; 150)'
+    judge 3 diff short.json short.json
+    judge 0 diff short.json short.json --also-base short.json --also-new short.json
+    assert_json verdict.json '.base.runs == 2 and .objects[0].new.remote == 300'
+    judge 0 diff base.json base.json --also-new base.json --also-new base.json
+    assert_near verdict.json 'object("table").remote_ratio.value' 1 0.01
+    make_report erratic 'object("grid"; 1000; 0), object("table"; 750; 2250)'
+    judge 3 diff base.json base.json --also-new erratic.json
+}
+
+@test "runs that cannot be compared are refused with the reason" {
+    jq '.run.source = "pebs"' base.json >new.json
+    refused 'from the source timer and new.json from pebs' diff base.json new.json
+    jq '.run.nodes = 2' base.json >new.json
+    refused 'has 4 nodes and new.json has 2' diff base.json new.json
+    jq '.run.placement = "measured"' base.json >new.json
+    refused 'placement is predicted in base.json and measured in new.json' diff base.json new.json
+}
+
+@test "a baseline with CRLF, a BOM and odd spacing gives the same verdict" {
+    make_report new 'object("grid"; 250; 750), object("table"; 250; 750)'
+    judge 1 diff base.json new.json
+    mv verdict.json clean.json
+    sed -i '1s/^/\xef\xbb\xbf/; s/: /\t:  /; s/$/ \r/' base.json
+    judge 1 diff base.json new.json
+    cmp verdict.json clean.json
+    sed -i '5s/^/<<<<<<< /' base.json
+    refused 'base.json, line 5' diff base.json new.json
+}
+
+@test "names stay text in every format" {
+    # shellcheck disable=SC2016
+    make_report new 'object("a<b>&\"|*`@team\u001b[2J\uffff"; 250; 750), object("table"; 250; 750)'
+    run memwatch diff base.json new.json -o - -o v.md -o v.xml
+    assert_status 1
+    [[ $output != *$'\e'* ]]
+    assert_contains "$(xmllint --xpath 'string(//failure)' v.xml)" 'a<b>&"|*'
+    assert_contains "$(<v.md)" 'a\<b\>\&"\|\*\`@&#8288;team'
+}
