@@ -28,6 +28,9 @@ static const struct {
     { ZYDIS_MNEMONIC_XOR, MW_OP_XOR, 0 },
     { ZYDIS_MNEMONIC_NOT, MW_OP_XOR, -1 },
     { ZYDIS_MNEMONIC_IMUL, MW_OP_MULTIPLY, 0 },
+    { ZYDIS_MNEMONIC_MUL, MW_OP_MULTIPLY_WIDE, 0 },
+    { ZYDIS_MNEMONIC_DIV, MW_OP_DIVIDE, 0 },
+    { ZYDIS_MNEMONIC_IDIV, MW_OP_DIVIDE_SIGNED, 0 },
     { ZYDIS_MNEMONIC_NEG, MW_OP_MULTIPLY, -1 },
     { ZYDIS_MNEMONIC_SHL, MW_OP_SHIFT_LEFT, 0 },
     { ZYDIS_MNEMONIC_SHLX, MW_OP_SHIFT_LEFT, 0 },
@@ -131,8 +134,8 @@ static void note_arithmetic(const ZydisDecodedInstruction *decoded, const ZydisD
                             uint8_t operation, int8_t implied_right, struct mw_instruction *out)
 {
     unsigned given = decoded->mnemonic == ZYDIS_MNEMONIC_CDQE ? 2 : decoded->operand_count_visible;
-    if (given < 2 && !implied_right) /* the widening multiplication */
-        return;
+    if (given < 2 && !implied_right && operation == MW_OP_MULTIPLY)
+        operation = MW_OP_MULTIPLY_WIDE_SIGNED;
     bool writes = operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
     out->operation = operation;
     out->destination = writes ? operand_of(&operands[0], out) : MW_OPERAND_NONE;

@@ -29,6 +29,10 @@ enum mw_operation {
     MW_OP_SHIFT_LEFT,
     MW_OP_SHIFT_RIGHT,
     MW_OP_SHIFT_RIGHT_SIGNED,
+    MW_OP_MULTIPLY_WIDE, /* these four take AX and `right`, and write AX and DX */
+    MW_OP_MULTIPLY_WIDE_SIGNED,
+    MW_OP_DIVIDE,
+    MW_OP_DIVIDE_SIGNED,
     MW_OP_JUMP,
     MW_OP_JUMP_IF,
     MW_OP_LEAVE,  /* a call, return or computed jump */

@@ -170,6 +170,36 @@ static void set_register(struct mw_machine *machine, unsigned name, struct value
     machine->known = (machine->known & ~(1u << name)) | (uint32_t)value.known << name;
 }
 
+/* What `index % length` compiles to. Compilers divide only what fits in AX, and extend it into DX. */
+static void run_wide(struct mw_machine *machine, const struct mw_instruction *instruction)
+{
+    unsigned bytes = instruction->bytes, operation = instruction->operation;
+    struct value ax = read_operand(machine, instruction, MW_REG_AX, bytes);
+    struct value dx = read_operand(machine, instruction, MW_REG_DX, bytes);
+    struct value by = read_operand(machine, instruction, instruction->right, bytes);
+    int64_t left = extended(ax.bits, bytes), right = extended(by.bits, bytes);
+    machine->known &= ~instruction->written;
+    if (!ax.known || !by.known || bytes < 4)
+        return;
+    uint64_t low, high;
+    if (operation < MW_OP_DIVIDE) {
+        __uint128_t product = operation == MW_OP_MULTIPLY_WIDE ? (__uint128_t)ax.bits * by.bits
+                                                               : (__uint128_t)((__int128_t)left * right);
+        low = (uint64_t)product;
+        high = (uint64_t)(product >> 8 * bytes);
+    } else if (operation == MW_OP_DIVIDE && by.bits && dx.known && !dx.bits) {
+        low = ax.bits / by.bits;
+        high = ax.bits % by.bits;
+    } else if (operation == MW_OP_DIVIDE_SIGNED && right > 0) {
+        low = left / right;
+        high = left % right;
+    } else {
+        return;
+    }
+    set_register(machine, MW_REG_AX, (struct value){ truncated(low, bytes), true });
+    set_register(machine, MW_REG_DX, (struct value){ truncated(high, bytes), true });
+}
+
 static void run(struct mw_machine *machine, const struct mw_instruction *instruction)
 {
     struct value result = { 0, false }, flags = { 0, false },
@@ -196,8 +226,10 @@ bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *in
     struct value jumps = { instruction->operation == MW_OP_JUMP, instruction->operation < MW_OP_LEAVE };
     if (instruction->operation == MW_OP_JUMP_IF)
         jumps = condition_holds(machine, instruction->condition);
-    else if (instruction->operation < MW_OP_JUMP)
+    else if (instruction->operation < MW_OP_MULTIPLY_WIDE)
         run(machine, instruction);
+    else if (instruction->operation < MW_OP_JUMP)
+        run_wide(machine, instruction);
     machine->registers[MW_REG_IP] =
         jumps.bits ? (uint64_t)instruction->immediate : instruction->ip + instruction->length;
     return jumps.known;
