@@ -64,36 +64,45 @@ static int by_thread(const void *a, const void *b)
     return (x->thread->index > y->thread->index) - (x->thread->index < y->thread->index);
 }
 
-/*
- * A CPU that threads are pinned to takes the node of the first of them, or the next node while that one has
- * more such CPUs than another. A whole run confined to one CPU says nothing of the program, and is ignored.
- */
-static void seat_pinned_cpus(struct mw_nodes *nodes, struct mw_trace *trace)
+/* A run that never left one CPU was confined from outside, which says nothing of the program. */
+static bool is_confined(const struct mw_host *host)
 {
-    g_autofree uint64_t *taken = g_new0(uint64_t, nodes->hosts);
-    g_array_sort(trace->pins, by_thread);
-    for (guint i = 0; i < trace->pins->len; i++) {
-        const struct mw_seat *pin = &g_array_index(trace->pins, struct mw_seat, i);
-        struct mw_host *host = pin->thread->image->host;
-        const struct mw_seat *previous = i ? pin - 1 : pin;
-        if (previous->thread->image->host == host && previous->pinned_cpu != pin->pinned_cpu)
-            host->unconfined = true;
+    const struct mw_seat *pins = (const struct mw_seat *)host->pins->data;
+    for (guint i = 1; i < host->pins->len; i++)
+        if (pins[i].pinned_cpu != pins[0].pinned_cpu)
+            return false;
+    return !host->had_several_cpus;
+}
+
+/* A CPU takes the node of the first thread pinned to it, or the next one that has had fewer such CPUs. */
+static void seat_pinned_cpus(struct mw_nodes *nodes, const struct mw_host *host)
+{
+    uint64_t taken = 0;
+    g_array_sort(host->pins, by_thread);
+    for (guint i = 0; i < host->pins->len; i++) {
+        const struct mw_seat *pin = &g_array_index(host->pins, struct mw_seat, i);
+        if (node_of_cpu(nodes, host, pin->pinned_cpu) != MW_NO_NODE)
+            continue;
+        if ((unsigned)__builtin_popcountll(taken) == nodes->count)
+            taken = 0;
+        unsigned node = node_of_slot(nodes, pin->thread);
+        while (taken >> node & 1)
+            node = (node + 1) % nodes->count;
+        taken |= UINT64_C(1) << node;
+        mw_topology_set_cpu(nodes->node_of_cpu[host->index], pin->pinned_cpu, node);
     }
-    for (guint i = 0; i < trace->pins->len; i++) {
-        const struct mw_seat *pin = &g_array_index(trace->pins, struct mw_seat, i);
-        const struct mw_host *host = pin->thread->image->host;
-        if (!host->unconfined)
+}
+
+static void seat_threads(struct mw_nodes *nodes, struct mw_trace *trace)
+{
+    for (guint i = 0; i < trace->hosts->len; i++) {
+        const struct mw_host *host = trace->hosts->pdata[i];
+        seat_processes(nodes, host);
+        if (!is_confined(host))
+            seat_pinned_cpus(nodes, host);
+        else if (host->pins->len > 1)
             mw_trace_note(trace, MW_NOTE_INFO,
                           "the whole run was confined to one CPU; threads are placed as if it were not");
-        if (!host->unconfined || node_of_cpu(nodes, host, pin->pinned_cpu) != MW_NO_NODE)
-            continue;
-        if ((unsigned)__builtin_popcountll(taken[host->index]) == nodes->count)
-            taken[host->index] = 0;
-        unsigned node = node_of_slot(nodes, pin->thread);
-        while (taken[host->index] >> node & 1)
-            node = (node + 1) % nodes->count;
-        taken[host->index] |= UINT64_C(1) << node;
-        mw_topology_set_cpu(nodes->node_of_cpu[host->index], pin->pinned_cpu, node);
     }
 }
 
@@ -138,9 +147,7 @@ struct mw_nodes *mw_nodes_new(struct mw_trace *trace, unsigned wanted)
         explain_unknown(trace, flags, can_measure);
     if (nodes->placement == MW_PLACEMENT_PREDICTED && (wanted || nodes->count < 2)) {
         make_virtual(nodes, wanted ? wanted : DEFAULT_VIRTUAL_NODES);
-        for (unsigned i = 0; i < nodes->hosts; i++)
-            seat_processes(nodes, trace->hosts->pdata[i]);
-        seat_pinned_cpus(nodes, trace);
+        seat_threads(nodes, trace);
     } else if (!nodes->count) {
         nodes->list[nodes->count++] = (struct mw_node){ .has_cpus = true, .has_memory = true };
     }

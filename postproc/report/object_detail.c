@@ -17,11 +17,13 @@ static const struct mw_thread *thread_of(const struct mw_emitter *emitter, uint3
 static json_t *matrix(struct mw_emitter *emitter, const struct mw_object *object)
 {
     size_t nodes = emitter->profile->nodes->count;
-    g_autofree uint64_t *cells = g_new0(uint64_t, nodes * nodes);
+    uint64_t *cells = g_new0(uint64_t, nodes * nodes);
     for (size_t i = 0; i < object->count; i++)
         if (object->accesses[i].locality != MW_UNPLACED)
             cells[object->accesses[i].cpu_node * nodes + object->accesses[i].page_node]++;
-    return mw_emit_matrix(emitter, cells);
+    json_t *json = mw_emit_matrix(emitter, cells);
+    g_free(cells);
+    return json;
 }
 
 static json_t *sampled_pages(struct mw_emitter *emitter, const struct mw_object *object)
@@ -122,8 +124,7 @@ static void put_column_nodes(struct mw_emitter *emitter, json_t *map, const uint
 
 static json_t *offset_map(struct mw_emitter *emitter, const struct mw_object *object, GArray *threads)
 {
-    g_autofree uint64_t *cells = g_new0(uint64_t, MAX_THREADS * MAP_COLUMNS);
-    g_autofree uint64_t *node_cells = g_new0(uint64_t, MAP_COLUMNS * MW_MAX_NODES);
+    uint64_t cells[MAX_THREADS * MAP_COLUMNS] = { 0 }, node_cells[MAP_COLUMNS * MW_MAX_NODES] = { 0 };
     const struct mw_tally_row *first = (const struct mw_tally_row *)threads->data, *row = NULL;
     for (size_t i = 0; i < object->count; i++) {
         const struct mw_access *access = &object->accesses[i];

@@ -10,11 +10,12 @@ static int by_value(const void *a, const void *b)
 
 static json_t *latency(struct mw_emitter *emitter, const struct mw_object *object)
 {
-    g_autofree uint16_t *cycles = g_new(uint16_t, object->count);
-    size_t count = 0;
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(uint16_t));
     for (size_t i = 0; i < object->count; i++)
         if (object->accesses[i].latency)
-            cycles[count++] = object->accesses[i].latency;
+            g_array_append_val(values, object->accesses[i].latency);
+    uint16_t *cycles = (uint16_t *)values->data;
+    size_t count = values->len;
     if (!count)
         return json_null();
     qsort(cycles, count, sizeof(*cycles), by_value);

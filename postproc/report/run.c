@@ -241,7 +241,7 @@ json_t *mw_emit_run(struct mw_emitter *emitter)
     static const char *const placements[] = { "unknown", "measured", "predicted" };
     const struct mw_profile *profile = emitter->profile;
     const struct mw_trace *trace = profile->trace;
-    g_autofree struct load *loads = image_loads(profile);
+    struct load *loads = image_loads(profile);
     const struct mw_image *image = busiest_image(trace, loads);
     json_t *json = json_pack("{ss ss si}", "source", sources[image->record.source], "placement",
                              placements[profile->nodes->placement], "nodes", profile->nodes->count);
@@ -261,5 +261,6 @@ json_t *mw_emit_run(struct mw_emitter *emitter)
     put_hardware(emitter, json, image);
     mw_put(json, "process_list", process_list(emitter, loads));
     mw_put(json, "thread_list", thread_list(emitter));
+    g_free(loads);
     return json;
 }

@@ -138,22 +138,22 @@ static struct file *file_of(struct mw_symbols *symbols, const struct mw_module *
 {
     if (!module)
         return &symbols->nowhere;
-    struct file **file = &symbols->by_module[module->index];
-    if (*file)
-        return *file;
+    struct file *file = symbols->by_module[module->index];
+    if (file)
+        return file;
     g_autofree char *key =
         g_strdup_printf("%s %" PRIu64 " %s", module->build_id,
                         *module->build_id ? 0 : module->record.file_mtime_ns, module->path);
-    *file = g_hash_table_lookup(symbols->files, key);
-    if (!*file) {
-        *file = g_new0(struct file, 1);
-        (*file)->binary = mw_binary_load(module, symbols->root);
-        (*file)->locations = g_hash_table_new_full(NULL, NULL, NULL, free_location);
-        (*file)->globals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-        g_hash_table_insert(symbols->files, g_steal_pointer(&key), *file);
-        note_state(symbols, (*file)->binary);
+    file = g_hash_table_lookup(symbols->files, key);
+    if (!file) {
+        file = g_new0(struct file, 1);
+        file->binary = mw_binary_load(module, symbols->root);
+        file->locations = g_hash_table_new_full(NULL, NULL, NULL, free_location);
+        file->globals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        g_hash_table_insert(symbols->files, g_steal_pointer(&key), file);
+        note_state(symbols, file->binary);
     }
-    return *file;
+    return symbols->by_module[module->index] = file;
 }
 
 static struct mw_debuginfo *info_of(struct file *file)
@@ -239,14 +239,16 @@ static struct location *locate(struct mw_symbols *symbols, struct file *file, ui
     location = g_new0(struct location, 1);
     location->first = symbols->frames->len;
     location->count = scopes->len;
+    uint32_t blamed = location->first;
     for (guint i = 0; i < scopes->len; i++) {
         const struct mw_scope *scope = &g_array_index(scopes, struct mw_scope, i);
         bool is_real = binary && i == scopes->len - 1;
         add_frame(symbols, binary, address, scope, is_real ? mw_binary_function(binary, address) : NULL);
-        const struct mw_frame *frame = mw_symbols_frame(symbols, location->first + i);
-        if (!location->blamed || frame->origin > location->blamed->origin)
-            location->blamed = frame;
+        if (mw_symbols_frame(symbols, location->first + i)->origin >
+            mw_symbols_frame(symbols, blamed)->origin)
+            blamed = location->first + i;
     }
+    location->blamed = mw_symbols_frame(symbols, blamed);
     location->blames_caller =
         binary && location->blamed->origin == MW_ORIGIN_RUNTIME && mw_binary_is_frameless(binary, address);
     g_hash_table_insert(file->locations, GSIZE_TO_POINTER(address), location);
@@ -288,15 +290,15 @@ static void append_tail_calls(struct mw_symbols *symbols, struct file *file, uin
 void mw_symbols_path(struct mw_symbols *symbols, const struct mw_site *site, GPtrArray *frames)
 {
     bool are_calls = site->kind != MW_SITE_STACK;
-    const struct file *inner_file = NULL;
+    const struct mw_binary *inner_binary = NULL;
     uint64_t inner = 0;
     for (unsigned i = 0; i < site->depth; i++) {
         uint64_t address = site->frames[i] - are_calls;
         struct file *file = file_at(symbols, site->image, site->time_ns, &address);
         if (are_calls)
-            append_tail_calls(symbols, file, address, file == inner_file ? inner : 0, frames);
+            append_tail_calls(symbols, file, address, file->binary == inner_binary ? inner : 0, frames);
         append_frames(symbols, locate(symbols, file, address), frames);
-        inner_file = file;
+        inner_binary = file->binary;
         inner = address;
     }
 }

@@ -48,7 +48,7 @@ static void take_process(struct loader *loader, const struct mw_decoded *record)
     image->touches = g_array_new(FALSE, FALSE, sizeof(struct mw_touch));
     image->phases = g_array_new(FALSE, FALSE, sizeof(struct mw_mark));
     image->files = g_array_new(FALSE, FALSE, sizeof(struct mw_thread_file));
-    loader->host->unconfined |= image->record.cpus_allowed != 1;
+    loader->host->had_several_cpus |= image->record.cpus_allowed != 1;
     g_ptr_array_add(loader->host->images, image);
 }
 
@@ -227,9 +227,9 @@ static void take_affinity(struct loader *loader, const struct mw_decoded *record
 {
     (void)record;
     if (loader->seat.pinned_cpu == MW_UNPINNED)
-        loader->host->unconfined = true;
+        loader->host->had_several_cpus = true;
     else
-        g_array_append_val(loader->trace->pins, loader->seat);
+        g_array_append_val(loader->host->pins, loader->seat);
 }
 
 static void take_policy(struct loader *loader, const struct mw_decoded *record)

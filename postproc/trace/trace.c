@@ -34,6 +34,7 @@ static void free_host(void *data)
     struct mw_host *host = data;
     g_hash_table_unref(host->facts);
     g_ptr_array_unref(host->images);
+    g_array_unref(host->pins);
     g_free(host);
 }
 
@@ -48,6 +49,7 @@ static struct mw_host *host_named(struct mw_trace *trace, const char *raw_name)
     host->name = g_string_chunk_insert_const(trace->texts, name);
     host->index = trace->hosts->len;
     host->run = run;
+    host->pins = g_array_new(FALSE, FALSE, sizeof(struct mw_seat));
     host->facts = g_hash_table_new(g_str_hash, g_str_equal);
     host->images = g_ptr_array_new_with_free_func(mw_image_free);
     g_ptr_array_add(trace->hosts, host);
@@ -157,7 +159,6 @@ static struct mw_trace *new_trace(void)
     trace->threads = g_ptr_array_new_with_free_func(mw_thread_free);
     trace->sites = g_ptr_array_new_with_free_func(g_free);
     trace->site_samples = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    trace->pins = g_array_new(FALSE, FALSE, sizeof(struct mw_seat));
     trace->notes = g_array_new(FALSE, FALSE, sizeof(struct mw_note));
     trace->texts = g_string_chunk_new(4096);
     trace->unix_time_ns = UINT64_MAX;
@@ -204,7 +205,6 @@ void mw_trace_close(struct mw_trace *trace)
     g_ptr_array_unref(trace->threads);
     g_ptr_array_unref(trace->sites);
     g_array_unref(trace->site_samples);
-    g_array_unref(trace->pins);
     g_array_unref(trace->notes);
     g_string_chunk_free(trace->texts);
     g_free(trace);

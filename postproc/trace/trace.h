@@ -19,10 +19,11 @@
 struct mw_host {
     const char *name;
     unsigned index, run;
-    GHashTable *facts;  /* path to content */
-    GPtrArray *images;  /* in order of start */
-    uint64_t origin_ns; /* the start of the run, on this host's clock */
-    bool unconfined;    /* some thread could use more than one CPU */
+    GHashTable *facts;     /* path to content */
+    GPtrArray *images;     /* in order of start */
+    uint64_t origin_ns;    /* the start of the run, on this host's clock */
+    GArray *pins;          /* struct mw_seat: each time that a thread was pinned to one CPU */
+    bool had_several_cpus; /* in some thread's affinity mask */
 };
 
 struct mw_module {
@@ -121,7 +122,6 @@ struct mw_trace {
     GPtrArray *hosts, *images, *threads, *sites;
     GArray *site_samples; /* uint64_t by site; apart from the sites, so that counting stays in cache */
     unsigned module_count;
-    GArray *pins;  /* struct mw_seat: each time that a thread was pinned to one CPU */
     GArray *notes; /* struct mw_note, each text once */
     uint64_t samples, unix_time_ns;
     uint64_t losses[MW_LOSS_KINDS];
