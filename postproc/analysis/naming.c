@@ -13,7 +13,7 @@
 struct usage {
     const struct mw_frame *line, *caller;
     bool several_lines, several_callers;
-    bool has_wrapper_name;
+    bool has_wrapper_name, ends_in_alloc;
 };
 
 struct namer {
@@ -56,6 +56,8 @@ static void note_usage(struct namer *namer, const struct mw_frame *frame, const 
         usage = g_new0(struct usage, 1);
         usage->line = frame;
         usage->has_wrapper_name = frame->plain && g_regex_match(namer->wrapper_names, frame->plain, 0, NULL);
+        usage->ends_in_alloc = frame->plain && (g_str_has_suffix(frame->plain, "alloc") ||
+                                                g_str_has_suffix(frame->plain, "Alloc"));
         g_hash_table_insert(namer->usages, (char *)frame->function, usage);
     }
     usage->several_lines |= !is_same_call(usage->line, frame);
@@ -72,7 +74,8 @@ static bool is_wrapper(const struct namer *namer, const struct mw_frame *frame, 
         return true;
     if (!usage->several_callers || frame->returns == MW_RETURNS_OTHER)
         return false;
-    return frame->returns == MW_RETURNS_RAW_MEMORY || (is_innermost && !usage->several_lines);
+    return frame->returns == MW_RETURNS_RAW_MEMORY || usage->ends_in_alloc ||
+           (is_innermost && !usage->several_lines);
 }
 
 static const struct mw_frame *choose_site(struct namer *namer, const struct mw_object *object)
@@ -93,10 +96,23 @@ static const struct mw_frame *choose_site(struct namer *namer, const struct mw_o
     return own->len ? own->pdata[chosen] : NULL;
 }
 
+/* A site in a stripped module says little by itself, so the closest caller with a name is added. */
+static char *site_label(const struct mw_object *object)
+{
+    guint at = 0;
+    g_ptr_array_find(object->stack, object->site, &at);
+    for (; !object->site->plain && at < object->stack->len; at++) {
+        const struct mw_frame *caller = object->stack->pdata[at];
+        if (caller->plain && caller->origin == object->site->origin)
+            return g_strdup_printf("%s under %s", object->site->function, caller->function);
+    }
+    return mw_frame_label(object->site);
+}
+
 static char *name_of(const struct mw_object *object)
 {
     const struct mw_site *site = object->sites->pdata[0];
-    g_autofree char *label = object->site ? mw_frame_label(object->site) : NULL;
+    g_autofree char *label = object->site ? site_label(object) : NULL;
     if (site->text && (site->flags & MW_SITE_NAMED))
         return g_strdup(site->text);
     if (site->kind == MW_SITE_STACK)
@@ -109,35 +125,6 @@ static char *name_of(const struct mw_object *object)
     if (object->file && (site->kind == MW_SITE_FILE || !label))
         return g_path_get_basename(object->file);
     return label ? g_steal_pointer(&label) : g_strdup_printf("%s memory without a call path", object->kind);
-}
-
-/* The first frame beyond the site at which one path leaves the other. */
-static const struct mw_frame *first_difference(const struct mw_object *object, const struct mw_object *other)
-{
-    guint i = 0, j = 0;
-    g_ptr_array_find(object->stack, object->site, &i);
-    g_ptr_array_find(other->stack, other->site, &j);
-    for (; i < object->stack->len; i++, j++) {
-        const struct mw_frame *frame = object->stack->pdata[i];
-        if (j >= other->stack->len || !is_same_call(frame, other->stack->pdata[j]))
-            return frame->origin == MW_ORIGIN_RUNTIME || frame == object->site ? NULL : frame;
-    }
-    return NULL;
-}
-
-static void tell_namesakes_apart(GPtrArray *objects)
-{
-    g_autoptr(GHashTable) first_of_name = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < objects->len; i++) {
-        struct mw_object *object = objects->pdata[i],
-                         *first = g_hash_table_lookup(first_of_name, object->name);
-        if (!first) {
-            g_hash_table_insert(first_of_name, (char *)object->name, object);
-        } else if (object->site && first->site) {
-            object->via = first_difference(object, first);
-            first->via = first->via ? first->via : first_difference(first, object);
-        }
-    }
 }
 
 void mw_name_objects(GPtrArray *objects, struct mw_symbols *symbols)
@@ -159,5 +146,40 @@ void mw_name_objects(GPtrArray *objects, struct mw_symbols *symbols)
         g_autofree char *name = name_of(object);
         object->name = mw_symbols_text(symbols, name);
     }
-    tell_namesakes_apart(objects);
+}
+
+static guint depth_of(const struct mw_object *object, const struct mw_frame *frame)
+{
+    guint depth = 0;
+    g_ptr_array_find(object->stack, frame, &depth);
+    return depth;
+}
+
+/* Moves `via` out to the first frame beyond the site at which this path leaves the other. */
+static void tell_from(struct mw_object *object, const struct mw_object *other)
+{
+    guint i = depth_of(object, object->site), j = depth_of(other, other->site);
+    while (i < object->stack->len && j < other->stack->len &&
+           is_same_call(object->stack->pdata[i], other->stack->pdata[j]))
+        i++, j++;
+    const struct mw_frame *frame = i < object->stack->len ? object->stack->pdata[i] : NULL;
+    if (frame && frame != object->site && frame->origin != MW_ORIGIN_RUNTIME &&
+        i > depth_of(object, object->via))
+        object->via = frame;
+}
+
+/* In the order of their keys, the namesake that shares most of a path is its neighbour. */
+void mw_tell_namesakes_apart(GPtrArray *objects)
+{
+    g_autoptr(GHashTable) last_of_name = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < objects->len; i++) {
+        struct mw_object *object = objects->pdata[i], *last = g_hash_table_lookup(last_of_name, object->name);
+        if (!object->count || !object->site || object->global)
+            continue;
+        if (last) {
+            tell_from(object, last);
+            tell_from(last, object);
+        }
+        g_hash_table_insert(last_of_name, (char *)object->name, object);
+    }
 }

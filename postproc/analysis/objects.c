@@ -253,6 +253,7 @@ void mw_objects_finish(struct mw_objects *objects)
         if (object->site)
             g_ptr_array_add(object->stack, (void *)object->site);
     }
+    mw_tell_namesakes_apart(objects->profile->objects);
     g_free(objects->of_site);
     g_hash_table_unref(objects->of_global);
 }

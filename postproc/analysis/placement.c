@@ -70,8 +70,8 @@ static uint8_t explain(const struct mw_placer *placer, const struct mw_page_quer
 }
 
 /*
- * With no evidence at all, the page was touched before its thread was watched: a stack by the thread that
- * uses it, and anything else by the first thread, at start-up.
+ * With no evidence at all, the page was touched before its thread was watched: a worker's stack by the thread
+ * that uses it, and anything else by the first thread, at start-up.
  */
 static uint8_t presume(const struct mw_placer *placer, const struct mw_page_query *query,
                        const struct mw_thread *thread, const struct mw_site *site, struct mw_access *access)
@@ -79,7 +79,7 @@ static uint8_t presume(const struct mw_placer *placer, const struct mw_page_quer
     const struct mw_image *image = thread->image;
     if (!(image->record.flags & MW_PROCESS_TOUCHES) || (thread->record.flags & MW_THREAD_NO_TOUCHES))
         return MW_NO_NODE;
-    bool is_private = site && (site->kind == MW_SITE_STACK || site->kind == MW_SITE_TLS);
+    bool is_private = query->is_stack ? site->depth > 0 : site && site->kind == MW_SITE_TLS;
     struct mw_touch touch = { .time_ns = query->time_ns,
                               .end_ns = query->time_ns,
                               .seat = { is_private ? thread : image->first_thread, MW_MAX_CPUS, MW_UNPINNED },
@@ -115,6 +115,7 @@ void mw_placer_place(const struct mw_placer *placer, const struct mw_site *site,
                                    .block_bytes = access->block_bytes,
                                    .born_ns = access->born_ns };
     query.window = mw_segments_window(placer->segments, query.image, query.address, query.time_ns);
+    query.is_stack = site && site->kind == MW_SITE_STACK;
     query.own_mapping = is_own_mapping(&query, site);
     struct mw_evidence evidence = mw_touches_find(placer->touches, &query);
     access->toucher = access->touch_frame = MW_NO_INDEX;

@@ -155,6 +155,11 @@ static struct mw_evidence find_private(const struct mw_touches *touches, const s
         low = query->address & ~(HUGE_PAGE_BYTES - 1);
         high = low + HUGE_PAGE_BYTES;
     }
+    /* The top of a stack is touched by the thread's creator, so only what lies below speaks for its owner. */
+    if (query->is_stack) {
+        low = query->block_start;
+        high = query->address;
+    }
     struct mw_page_query near = *query;
     near.address = mw_spans_nearest(index->faults, query->address, low, high);
     uint64_t hinted = mw_spans_nearest(index->hints, query->address, low, high);

@@ -11,7 +11,8 @@ struct mw_page_query {
     uint64_t block_start, block_bytes; /* block_bytes 0: no known owner */
     uint64_t born_ns;                  /* 0: not known */
     bool own_mapping;                  /* the block is a mapping of its own, so older pages there are gone */
-    const struct mw_window *window;    /* NULL for private memory */
+    bool is_stack;
+    const struct mw_window *window; /* NULL for private memory */
 };
 
 struct mw_evidence {

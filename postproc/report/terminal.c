@@ -81,6 +81,10 @@ char *mw_terminal_fit(const char *text, unsigned columns)
 {
     g_autofree char *shorter =
         *fitting_end(text, columns) ? without_template_arguments(text) : g_strdup(text);
+    char *offset =
+        *fitting_end(shorter, columns) && g_str_has_suffix(shorter, ")") ? g_strrstr(shorter, "+0x") : NULL;
+    if (offset)
+        g_strlcpy(offset, ")", sizeof(")"));
     if (!*fitting_end(shorter, columns))
         return g_steal_pointer(&shorter);
     unsigned head_columns = columns / 4, used = head_columns + strlen("..");

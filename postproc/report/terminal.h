@@ -20,7 +20,7 @@ struct mw_cell mw_cell_share(double part, double all); /* 75%, <1%, or a dash wh
 /* The remote share of anything with `local` and `remote`; a dash where that was not measured. */
 struct mw_cell mw_cell_remote(const json_t *counts);
 
-/* A new copy that fits, with its middle left out if need be. C++ template arguments go first. */
+/* A new copy that fits, with its middle left out if need be. Template arguments and offsets go first. */
 char *mw_terminal_fit(const char *text, unsigned columns);
 
 /* A blank line, then the heading: bold where colour is welcome. */

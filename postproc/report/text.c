@@ -3,21 +3,26 @@
 
 #include "report/format.h"
 
+#include <string.h>
+
 #define LISTED_OBJECTS 15
 #define DETAILED_OBJECTS 3
 #define DETAILED_LINES 3
-#define NAME_COLUMN 38
+#define NAME_COLUMN 36
 /* Beyond the first, an object is shown in depth only if it has this share of the samples. */
 #define LEAST_SHARE 0.02
 
 static void print_row(FILE *out, const json_t *run, const json_t *object, size_t rank)
 {
-    g_autofree char *name = mw_terminal_fit(mw_json_text(object, "name"), MW_COLUMNS - NAME_COLUMN);
     double samples = mw_json_number(object, "samples");
     const char *size_key = mw_json_has(object, "bytes") ? "bytes" : "largest_block";
-    fprintf(out, "%4zu %10s %5s %6s %8s %s\n", rank, mw_cell_count(samples).text,
-            mw_cell_share(samples, mw_json_number(run, "samples")).text, mw_cell_remote(object).text,
-            mw_json_has(object, size_key) ? mw_cell_bytes(mw_json_number(object, size_key)).text : "-", name);
+    g_autofree char *figures = g_strdup_printf(
+        "%3zu %9s %5s %6s %8s ", rank, mw_cell_count(samples).text,
+        mw_cell_share(samples, mw_json_number(run, "samples")).text, mw_cell_remote(object).text,
+        mw_json_has(object, size_key) ? mw_cell_bytes(mw_json_number(object, size_key)).text : "-");
+    g_autofree char *name =
+        mw_terminal_fit(mw_json_text(object, "name"), MW_COLUMNS - MIN(strlen(figures), MW_COLUMNS - 20));
+    fprintf(out, "%s%s\n", figures, name);
     if (!mw_json_has(object, "via"))
         return;
     g_autofree char *via = mw_json_place(json_object_get(object, "via"));
@@ -44,7 +49,7 @@ static void print_table(FILE *out, const json_t *run, const json_t *objects, siz
     if (!count)
         return;
     mw_terminal_heading(out, "Objects, by %s", ranking(run, json_array_get(objects, 0)));
-    fprintf(out, "   #    samples %5s remote    bytes object\n",
+    fprintf(out, "  #   samples %5s remote    bytes object\n",
             mw_json_has(run, "period_ns") ? "time" : "share");
     for (size_t i = 0; i < MIN(count, most); i++)
         print_row(out, run, json_array_get(objects, i), i + 1);

@@ -1,5 +1,7 @@
 #include "report/text.h"
 
+#include <string.h>
+
 #define PLACE_COLUMNS (MW_COLUMNS - MW_TEXT_INDENT - 6)
 /* Lines below this share of an object's samples are noise. */
 #define LEAST_SHARE 0.02
@@ -23,7 +25,7 @@ static void print_memory(FILE *out, const json_t *object)
     if (allocations != 1 && mw_json_has(object, "largest_block"))
         g_string_append_printf(text, ", the largest sampled %s",
                                mw_cell_bytes(mw_json_number(object, "largest_block")).text);
-    g_string_append_printf(text, "; id %s", mw_json_text(object, "id"));
+    MW_FIELD(out, "Id", "%s", mw_json_text(object, "id"));
     MW_FIELD(out, "Memory", "%s", text->str);
     if (mw_json_has(object, "file"))
         MW_FIELD(out, "File", "%s", mw_json_text(object, "file"));
@@ -39,7 +41,7 @@ static void print_origin(FILE *out, const json_t *object)
 {
     const json_t *site = json_object_get(object, "site");
     bool is_global = g_str_equal(mw_json_text(object, "kind"), "global");
-    bool name_says_it = g_str_has_prefix(mw_json_text(object, "name"), mw_json_text(site, "function"));
+    bool name_says_it = strstr(mw_json_text(object, "name"), mw_json_text(site, "function"));
     if (json_is_object(site) && (is_global || !name_says_it))
         print_place(out, is_global ? "  Declared" : "  Made in", site);
     if (mw_json_has(object, "via"))
@@ -106,9 +108,9 @@ static void print_lines(FILE *out, const char *label, const json_t *object, cons
         const json_t *line = json_array_get(lines, i);
         if (i && mw_json_number(line, "samples") < LEAST_SHARE * samples)
             continue;
-        bool is_kernel =
-            !mw_json_has(line, "function") && !g_str_equal(mw_json_text(line, "cause"), "inferred");
-        g_autofree char *place = is_kernel ? g_strdup("in a system call") : fitted_place(line);
+        const char *unseen =
+            g_str_equal(mw_json_text(line, "cause"), "inferred") ? "at start-up" : "in a system call";
+        g_autofree char *place = mw_json_has(line, "function") ? fitted_place(line) : g_strdup(unseen);
         g_autofree char *share =
             g_strdup_printf("%-*s%4s ", MW_TEXT_INDENT, i ? "" : label,
                             mw_cell_share(mw_json_number(line, "samples"), samples).text);

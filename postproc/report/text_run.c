@@ -50,9 +50,9 @@ static void print_source(FILE *out, const json_t *run)
     if (g_str_equal(source, "none"))
         g_string_append(text, ": accesses were not sampled");
     if (mw_json_has(run, "period_ns"))
-        g_string_append_printf(text,
-                               ": a sample is %g ms of CPU time spent on an access, not a count of accesses",
-                               mw_json_number(run, "period_ns") / 1e6);
+        g_string_append_printf(
+            text, ": a sample is %.3g ms of CPU time spent on an access, not a count of accesses",
+            mw_json_number(run, "period_ns") / 1e6);
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
         g_string_append_printf(text, "%s %s", i ? ";" : ":", mw_json_text(event, "name"));

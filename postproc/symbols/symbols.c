@@ -176,6 +176,8 @@ static void name_frame(struct mw_symbols *symbols, struct mw_frame *frame, const
     if (name) {
         frame->function = keep_text(symbols, mw_name_function(name));
         frame->plain = keep_text(symbols, mw_name_plain(frame->function));
+    } else if (frame->binary && frame->binary->origin == MW_ORIGIN_RUNTIME) {
+        frame->function = mw_symbols_text(symbols, frame->binary->name);
     } else if (frame->binary) {
         frame->function =
             keep_text(symbols, g_strdup_printf("%s+%#" PRIx64, frame->binary->name, frame->address));

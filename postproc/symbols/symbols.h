@@ -6,7 +6,7 @@
 
 /* Texts are printable UTF-8, and equal texts are one pointer. */
 struct mw_frame {
-    const char *function;    /* "module+0x1f0" where there is no name */
+    const char *function;    /* "module+0x1f0" where there is no name; in a runtime, just the module */
     const char *plain;       /* the name without scope or template arguments; NULL where there is none */
     const char *path, *file; /* the source file and its last part; NULL without debug information */
     const char *variable;    /* declared on this line, or NULL */
