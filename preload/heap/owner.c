@@ -4,6 +4,12 @@
 #include "heap/track.h"
 #include "unwind/modules.h"
 
+/*
+ * A hardware sample is dated by an interrupt up to a few microseconds after the access. A block born in
+ * between may have replaced the one that was accessed.
+ */
+#define SKID_STAMPS 12
+
 struct search {
     uintptr_t address;
     uint64_t stamp;
@@ -60,6 +66,10 @@ void mw_owner_find(struct mw_sample_record *sample, const struct mw_clock *clock
     struct search search = { .address = sample->address,
                              .stamp = mw_clock_ticks_at(clock, sample->time_ns) >> MW_STAMP_SHIFT };
     bool found = find(&search);
+    if (found && (sample->flags & MW_SAMPLE_HARDWARE)) {
+        search.stamp -= SKID_STAMPS;
+        found = was_there(&search);
+    }
     /* A replayed address comes from memory read just now, so only an owner that lasted can have it. */
     if (search.late && (sample->flags & MW_SAMPLE_REPLAYED)) {
         sample->address = 0;

@@ -81,11 +81,18 @@ static bool is_own_work(const struct batch *batch, const struct mw_sample_record
 
 static void attribute(const struct batch *batch, struct mw_sample_record *sample)
 {
-    /* A thread settles on its way into the allocator, so what waits while it is there was taken there. */
-    if (MW_LOAD(batch->thread->state) == MW_THREAD_IN_ALLOCATOR && !batch->thread->sampler.arrives_late)
-        sample->site = MW_ALLOCATOR_SITE;
-    else
+    /*
+     * A thread settles on its way into the allocator, so what waits while it is there was taken there.
+     * A hardware sample, though, may be of an access made just before.
+     */
+    bool arrives_late = batch->thread->sampler.arrives_late;
+    bool in_allocator = MW_LOAD(batch->thread->state) == MW_THREAD_IN_ALLOCATOR && !arrives_late;
+    if (!in_allocator || (sample->flags & MW_SAMPLE_HARDWARE))
         mw_owner_find(sample, &batch->clock);
+    if (in_allocator && !sample->site && !(sample->flags & MW_SAMPLE_LATE))
+        sample->site = MW_ALLOCATOR_SITE;
+    if (arrives_late && sample->site == MW_ALLOCATOR_SITE) /* or a block whose grave is long gone */
+        sample->site = 0;
     if (sample->site)
         mw_totals_want(sample->site);
     else if (sample->flags & MW_SAMPLE_LATE)

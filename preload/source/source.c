@@ -1,10 +1,12 @@
 #include "source/source.h"
 
+#include "output/journal.h"
 #include "runtime/settings.h"
 #include "runtime/thread.h"
 
 /* Best first. */
-static const struct mw_source *const sources[] = { &mw_timer_source, &mw_signal_source };
+static const struct mw_source *const sources[] = { &mw_pebs_source, &mw_ibs_source, &mw_timer_source,
+                                                   &mw_signal_source };
 
 const struct mw_source *mw_source;
 
@@ -23,15 +25,22 @@ int mw_source_choose(struct mw_thread *first, struct mw_text *why)
     static const char *const names[] = { MW_SOURCE_NAMES };
     const char *wanted = mw_setting_text(MW_SET_SOURCE);
     bool any = !wanted || mw_setting_is(wanted, "auto");
+    bool has_events = mw_setting_text(MW_SET_EVENT);
     int err = 0;
     for (size_t i = 0; i < MW_COUNT(sources) && !mw_source; i++) {
         if (!any && !mw_setting_is(wanted, names[sources[i]->id]))
             continue;
         MW_TEXT(obstacle, 512);
         err = try_source(sources[i], first, &obstacle);
-        if (obstacle.length)
+        if (any && err == -ENODEV)
+            continue;
+        if (!strstr(why->chars, obstacle.chars))
             mw_text_add(why, "%s%s: %s", why->length ? " " : "", names[sources[i]->id], obstacle.chars);
+        if (has_events) /* nothing else may be sampled in their place */
+            break;
     }
+    if (has_events && mw_source && mw_source->period_ns)
+        mw_complain("MEMWATCH_EVENT has no effect on source %s. Unset it or MEMWATCH_SOURCE.", wanted);
     return err;
 }
 

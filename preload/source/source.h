@@ -22,7 +22,7 @@ struct mw_sampler {
 /* Functions run with signals blocked. Those given a thread run under its lock. Optional ones may be NULL. */
 struct mw_source {
     enum mw_source_id id;
-    /* Optional. Once per executable, before any open: learns what the machine offers. */
+    /* Optional. Once per executable, before any open: learns what the machine offers; -ENODEV if not this. */
     int (*probe)(struct mw_text *why);
     /* Runs on the thread. Undoes its work if it fails, and adds cause and remedy to `why`. */
     int (*open)(struct mw_thread *thread, struct mw_text *why);
@@ -47,7 +47,7 @@ struct mw_source {
     uint64_t (*period_ns)(void);
 };
 
-extern const struct mw_source mw_timer_source, mw_signal_source;
+extern const struct mw_source mw_pebs_source, mw_ibs_source, mw_timer_source, mw_signal_source;
 
 /* The source in use; NULL for `none`. */
 extern const struct mw_source *mw_source;
