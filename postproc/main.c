@@ -11,10 +11,11 @@ extern const struct mw_command mw_command_diff;
 extern const struct mw_command mw_command_check;
 extern const struct mw_command mw_command_budget;
 extern const struct mw_command mw_command_import;
+extern const struct mw_command mw_command_doctor;
 
 static const struct mw_command *const commands[] = {
-    &mw_command_record, &mw_command_report, &mw_command_diff,
-    &mw_command_check,  &mw_command_budget, &mw_command_import,
+    &mw_command_record, &mw_command_report, &mw_command_diff,   &mw_command_check,
+    &mw_command_budget, &mw_command_import, &mw_command_doctor,
 };
 
 static void print_help(FILE *out)
