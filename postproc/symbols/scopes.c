@@ -54,11 +54,13 @@ static enum mw_returns returns_of(Dwarf_Die *function)
     return takes_size ? MW_RETURNS_RAW_MEMORY : MW_RETURNS_OTHER;
 }
 
-/* Of several on one line the least name is kept, since compilers list them in different orders. */
+/* A number, such as a loop's counter, holds no block. Of several on a line the least name is kept, since
+ * compilers list them in different orders. */
 static bool collect_local(Dwarf_Die *die, void *locals)
 {
     const char *name = dwarf_tag(die) == DW_TAG_variable ? dwarf_diename(die) : NULL;
-    if (name && !dwarf_hasattr_integrate(die, DW_AT_artificial)) {
+    Dwarf_Die type;
+    if (name && !dwarf_hasattr_integrate(die, DW_AT_artificial) && type_tag(die, &type) != DW_TAG_base_type) {
         void *line = GUINT_TO_POINTER(mw_die_number(die, DW_AT_decl_line));
         const char *rival = g_hash_table_lookup(locals, line);
         if (line && (!rival || strcmp(name, rival) < 0))

@@ -45,8 +45,8 @@ static void hardware_samples_rank_by_latency_and_give_estimates(void **state)
     assert_field(first, "remote", "10");
     assert_field(first, "hardware_remote", "9");
     assert_field(json_object_get(first, "estimated"), "accesses", "10000");
-assert_field(json_object_get(first, "estimated"), "local_dram", "null");
-assert_field(json_object_get(first, "estimated"), "remote_dram", "9000");
+    assert_field(json_object_get(first, "estimated"), "local_dram", "null");
+    assert_field(json_object_get(first, "estimated"), "remote_dram", "9000");
     assert_field(json_object_get(first, "latency"), "p50", "500");
     assert_field(json_object_get(first, "latency"), "p90", "900");
     assert_field(json_object_get(json_object_get(report, "run"), "levels"), "l1", "49");
