@@ -44,11 +44,6 @@ static GPtrArray *own_frames(struct namer *namer, const struct mw_object *object
     return namer->own;
 }
 
-static bool is_same_call(const struct mw_frame *a, const struct mw_frame *b)
-{
-    return a->line ? a->same_line == b->same_line && a->column == b->column : a == b;
-}
-
 static void note_usage(struct namer *namer, const struct mw_frame *frame, const struct mw_frame *caller)
 {
     struct usage *usage = g_hash_table_lookup(namer->usages, frame->function);
@@ -60,11 +55,11 @@ static void note_usage(struct namer *namer, const struct mw_frame *frame, const 
                                                 g_str_has_suffix(frame->plain, "Alloc"));
         g_hash_table_insert(namer->usages, (char *)frame->function, usage);
     }
-    usage->several_lines |= !is_same_call(usage->line, frame);
+    usage->several_lines |= !mw_frame_same_call(usage->line, frame);
     if (!caller || caller->function == frame->function)
         return;
     usage->caller = usage->caller ? usage->caller : caller;
-    usage->several_callers |= !is_same_call(usage->caller, caller);
+    usage->several_callers |= !mw_frame_same_call(usage->caller, caller);
 }
 
 static bool is_wrapper(const struct namer *namer, const struct mw_frame *frame, bool is_innermost)
@@ -160,7 +155,7 @@ static void tell_from(struct mw_object *object, const struct mw_object *other)
 {
     guint i = depth_of(object, object->site), j = depth_of(other, other->site);
     while (i < object->stack->len && j < other->stack->len &&
-           is_same_call(object->stack->pdata[i], other->stack->pdata[j]))
+           mw_frame_same_call(object->stack->pdata[i], other->stack->pdata[j]))
         i++, j++;
     const struct mw_frame *frame = i < object->stack->len ? object->stack->pdata[i] : NULL;
     if (frame && frame != object->site && frame->origin != MW_ORIGIN_RUNTIME &&

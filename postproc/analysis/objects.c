@@ -28,13 +28,9 @@ static const char *const kind_names[MW_SITE_KINDS] = {
 
 static bool repeats_inner_frame(const GPtrArray *stack, guint index)
 {
-    const struct mw_frame *frame = stack->pdata[index];
-    for (guint i = 0; i < index; i++) {
-        const struct mw_frame *inner = stack->pdata[i];
-        if (frame->line ? inner->same_line == frame->same_line && inner->column == frame->column
-                        : inner == frame)
+    for (guint i = 0; i < index; i++)
+        if (mw_frame_same_call(stack->pdata[index], stack->pdata[i]))
             return true;
-    }
     return false;
 }
 

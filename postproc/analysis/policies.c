@@ -52,20 +52,6 @@ static const struct mw_policy_record *range_policy(const struct mw_policies *pol
     return NULL;
 }
 
-static const struct mw_policy_record *thread_policy(const struct mw_touch *touch)
-{
-    GArray *records = touch->seat.thread->policies;
-    guint low = 0, high = records ? records->len : 0;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(records, struct mw_policy_record, middle).time_ns <= touch->time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &g_array_index(records, struct mw_policy_record, low - 1) : NULL;
-}
-
 static const struct mw_policy_record *policy_in_force(const struct mw_policies *policies,
                                                       const struct mw_page_query *query,
                                                       const struct mw_touch *touch)
@@ -73,7 +59,9 @@ static const struct mw_policy_record *policy_in_force(const struct mw_policies *
     const struct mw_policy_record *policy = range_policy(policies, query, query->time_ns);
     if (policy && policy->time_ns > touch->end_ns && !(policy->flags & (MPOL_MF_MOVE | MPOL_MF_MOVE_ALL)))
         policy = range_policy(policies, query, touch->end_ns);
-    return policy && (policy->mode & MODE_BITS) != MPOL_DEFAULT ? policy : thread_policy(touch);
+    return policy && (policy->mode & MODE_BITS) != MPOL_DEFAULT
+               ? policy
+               : mw_last_until(touch->seat.thread->policies, touch->time_ns);
 }
 
 /* Returns how many nodes the mask names. */

@@ -7,10 +7,14 @@
 /* Bounds the search back through moves and forks, which a damaged recording could make endless. */
 #define MAX_STEPS 64
 
+struct fork {
+    uint64_t time_ns, child_end_ns;
+};
+
 struct image_index {
     struct mw_spans *faults; /* faults, populated ranges and moves */
     struct mw_spans *hints;  /* system calls' buffers, and gaps left by lost faults */
-    GPtrArray *children;     /* the images forked from it, in order of start; or NULL */
+    GArray *forks;           /* in time order */
     bool has_hinting_faults;
 };
 
@@ -51,11 +55,10 @@ struct mw_touches *mw_touches_new(const struct mw_trace *trace, struct mw_segmen
         touches->images[i].has_hinting_faults = real_nodes && mw_host_balances(image->host);
         for (guint j = 0; j < image->touches->len; j++)
             index_touch(&touches->images[i], segments, &g_array_index(image->touches, struct mw_touch, j));
-        if (!image->parent)
-            continue;
-        GPtrArray **siblings = &touches->images[image->parent->index].children;
-        *siblings = *siblings ? *siblings : g_ptr_array_new();
-        g_ptr_array_add(*siblings, (void *)image);
+        touches->images[i].forks = g_array_new(FALSE, FALSE, sizeof(struct fork));
+        struct fork fork = { image->record.time_ns, image->ended ? image->end_ns : UINT64_MAX };
+        if (image->parent)
+            g_array_append_val(touches->images[image->parent->index].forks, fork);
     }
     return touches;
 }
@@ -65,8 +68,7 @@ void mw_touches_free(struct mw_touches *touches)
     for (unsigned i = 0; i < touches->count; i++) {
         mw_spans_free(touches->images[i].faults);
         mw_spans_free(touches->images[i].hints);
-        if (touches->images[i].children)
-            g_ptr_array_unref(touches->images[i].children);
+        g_array_unref(touches->images[i].forks);
     }
     g_free(touches->images);
     g_free(touches);
@@ -78,16 +80,8 @@ void mw_touches_free(struct mw_touches *touches)
  */
 static uint64_t spent_fork_before(const struct image_index *index, const struct mw_touch *touch)
 {
-    guint low = 0, high = index->children ? index->children->len : 0;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (((const struct mw_image *)index->children->pdata[middle])->record.time_ns <= touch->time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct mw_image *child = low ? index->children->pdata[low - 1] : NULL;
-    return child && child->ended && child->end_ns <= touch->end_ns ? child->record.time_ns : 0;
+    const struct fork *fork = mw_last_until(index->forks, touch->time_ns);
+    return fork && fork->child_end_ns <= touch->end_ns ? fork->time_ns : 0;
 }
 
 static const struct mw_touch *placing_fault(const struct image_index *index,

@@ -20,6 +20,12 @@ struct mw_frame {
     uint32_t same_line; /* the index that all frames of this function, file and line share */
 };
 
+/* Whether two frames are one place in the source, however often the compiler copied it. */
+static inline bool mw_frame_same_call(const struct mw_frame *a, const struct mw_frame *b)
+{
+    return a->line ? a->same_line == b->same_line && a->column == b->column : a == b;
+}
+
 /* A variable, or a stretch of a module that has no symbols. */
 struct mw_global {
     const char *name;

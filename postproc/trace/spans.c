@@ -4,7 +4,6 @@
  */
 #include "trace/spans.h"
 
-#include <glib.h>
 #include <stdbool.h>
 
 struct span {
@@ -195,4 +194,15 @@ uint64_t mw_spans_nearest(struct mw_spans *spans, uint64_t address, uint64_t low
     if (below > low && (above >= high || address - below <= above - address))
         return below - 1;
     return above < high ? above : address;
+}
+
+const void *mw_last_until(GArray *list, uint64_t until_ns)
+{
+    if (!list || !list->len)
+        return NULL;
+    const uint64_t *found = (const uint64_t *)list->data;
+    size_t words = g_array_get_element_size(list) / sizeof(uint64_t);
+    for (size_t count = list->len; count > 1; count -= count / 2)
+        found += found[count / 2 * words] <= until_ns ? count / 2 * words : 0;
+    return *found <= until_ns ? found : NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef MW_SPANS_H
 #define MW_SPANS_H
 
+#include <glib.h>
 #include <stdint.h>
 
 /* NULL is an empty index. */
@@ -20,5 +21,11 @@ const void *mw_spans_earliest(struct mw_spans *spans, uint64_t address, uint64_t
 
 /* The covered address closest to an uncovered one, within [low, high); else the address itself. */
 uint64_t mw_spans_nearest(struct mw_spans *spans, uint64_t address, uint64_t low, uint64_t high);
+
+/*
+ * For a list (or NULL) of structs that each begin with a time, in time order: the last that is not after
+ * until_ns, or NULL.
+ */
+const void *mw_last_until(GArray *list, uint64_t until_ns);
 
 #endif

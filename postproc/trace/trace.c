@@ -259,16 +259,9 @@ const struct mw_module *mw_image_module(const struct mw_image *image, uint64_t a
 const char *mw_image_phase(const struct mw_image *image, uint64_t time_ns)
 {
     for (; image; time_ns = MIN(time_ns, image->record.time_ns), image = image->parent) {
-        guint low = 0, high = image->phases->len;
-        while (low < high) {
-            guint middle = low + (high - low) / 2;
-            if (g_array_index(image->phases, struct mw_mark, middle).time_ns <= time_ns)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        if (low)
-            return g_array_index(image->phases, struct mw_mark, low - 1).phase;
+        const struct mw_mark *mark = mw_last_until(image->phases, time_ns);
+        if (mark)
+            return mark->phase;
     }
     return NULL;
 }
