@@ -29,15 +29,15 @@ static bool is_own_mapping(const struct mw_page_query *query, const struct mw_si
            query->block_start % query->image->record.page_bytes == CHUNK_HEADER_BYTES;
 }
 
+/* A fault inside a system call has no instruction, but the top of the stack may tell who made the call. */
 static const struct mw_frame *touch_frame(const struct mw_placer *placer, const struct mw_touch *touch)
 {
-    if (!touch->ip && touch->bytes)
-        touch = mw_touches_read_behind(placer->touches, touch);
-    if (!touch || !touch->ip)
+    bool is_call = !touch->ip || touch->kind == MW_TOUCH_POPULATED || touch->kind == MW_TOUCH_READ_INTO;
+    uint64_t ip = touch->ip ? touch->ip : touch->caller;
+    if (!ip)
         return NULL;
-    bool is_call = touch->kind == MW_TOUCH_POPULATED || touch->kind == MW_TOUCH_READ_INTO;
-    return mw_symbols_line(placer->profile->symbols, touch->seat.thread->image, touch->time_ns,
-                           touch->ip - is_call, touch->caller);
+    return mw_symbols_line(placer->profile->symbols, touch->seat.thread->image, touch->time_ns, ip - is_call,
+                           is_call ? 0 : touch->caller);
 }
 
 static enum mw_cause cause_of(struct mw_evidence evidence, const struct mw_frame *frame,

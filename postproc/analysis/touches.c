@@ -183,13 +183,3 @@ struct mw_evidence mw_touches_find(const struct mw_touches *touches, const struc
 {
     return query->window ? find_shared(query) : find_private(touches, query);
 }
-
-const struct mw_touch *mw_touches_read_behind(const struct mw_touches *touches, const struct mw_touch *fault)
-{
-    struct mw_spans *hints = touches->images[fault->seat.thread->image->index].hints;
-    /* A read is stamped either when it starts or when it returns. */
-    const struct mw_touch *read = mw_spans_earliest(hints, fault->start + fault->bytes / 2, fault->time_ns);
-    if (!read || read->seat.thread != fault->seat.thread)
-        read = mw_spans_latest(hints, fault->start + fault->bytes / 2, fault->end_ns);
-    return read && read->kind == MW_TOUCH_READ_INTO && read->seat.thread == fault->seat.thread ? read : NULL;
-}

@@ -29,7 +29,4 @@ void mw_touches_free(struct mw_touches *touches);
 
 struct mw_evidence mw_touches_find(const struct mw_touches *touches, const struct mw_page_query *query);
 
-/* For a fault inside a system call, which has no instruction: the read that caused it, or NULL. */
-const struct mw_touch *mw_touches_read_behind(const struct mw_touches *touches, const struct mw_touch *fault);
-
 #endif

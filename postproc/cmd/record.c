@@ -78,7 +78,7 @@ static bool export_flags(const struct flags *flags, GError **error)
 
 static char *find_library(GError **error)
 {
-    static const char *const places[] = { ".", "../lib", "../lib/" MW_MULTIARCH, "../lib64" };
+    static const char *const places[] = { ".", "../lib", ("../lib/" MW_MULTIARCH), "../lib64" };
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     if (!self)
         return NULL;

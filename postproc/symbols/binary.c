@@ -157,12 +157,8 @@ static void load_symbols(struct mw_binary *binary)
 
 static const struct mw_symbol *covering(GArray *symbols, uint64_t address)
 {
-    if (!symbols->len)
-        return NULL;
-    const struct mw_symbol *found = (const struct mw_symbol *)symbols->data;
-    for (size_t count = symbols->len; count > 1; count -= count / 2)
-        found += found[count / 2].address <= address ? count / 2 : 0;
-    return address - found->address < found->bytes ? found : NULL;
+    const struct mw_symbol *found = mw_last_until(symbols, address);
+    return found && address - found->address < found->bytes ? found : NULL;
 }
 
 const struct mw_symbol *mw_binary_function(struct mw_binary *binary, uint64_t address)

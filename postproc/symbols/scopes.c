@@ -5,23 +5,6 @@
 #include <dwarf.h>
 #include <string.h>
 
-struct descent {
-    uint64_t address;
-    GArray *chain; /* Dwarf_Die, outermost first */
-};
-
-static bool descend(Dwarf_Die *die, void *context)
-{
-    struct descent *descent = context;
-    int tag = dwarf_tag(die);
-    if (tag == DW_TAG_lexical_block)
-        return true;
-    if (tag != DW_TAG_inlined_subroutine || dwarf_haspc(die, descent->address) != 1)
-        return false;
-    g_array_append_vals(descent->chain, die, 1);
-    return true;
-}
-
 /* The entry that describes the source, of which an inlined or cloned function is a copy. */
 static Dwarf_Die source_entry(Dwarf_Die *function)
 {
@@ -143,15 +126,18 @@ void mw_debuginfo_scopes(struct mw_debuginfo *info, uint64_t address, GArray *sc
         g_array_append_val(scopes, scope);
         return;
     }
-    g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-    g_array_append_vals(chain, function, 1);
-    mw_die_walk(function, descend, &(struct descent){ address, chain });
-    for (guint i = chain->len; i-- > 0;) {
-        Dwarf_Die *die = &g_array_index(chain, Dwarf_Die, i);
-        describe(info, unit, die, &scope);
+    const struct mw_body *body = mw_units_body(info, function);
+    const struct mw_inlined *inlined = mw_spans_latest(body->inlined_spans, address, 0);
+    while (inlined) {
+        Dwarf_Die die = inlined->die;
+        describe(info, unit, &die, &scope);
         g_array_append_val(scopes, scope);
-        scope.file = mw_die_file(die, DW_AT_call_file);
-        scope.line = mw_die_number(die, DW_AT_call_line);
-        scope.column = mw_die_number(die, DW_AT_call_column);
+        scope.file = mw_die_file(&die, DW_AT_call_file);
+        scope.line = mw_die_number(&die, DW_AT_call_line);
+        scope.column = mw_die_number(&die, DW_AT_call_column);
+        inlined =
+            inlined->outer < 0 ? NULL : &g_array_index(body->inlined, struct mw_inlined, inlined->outer);
     }
+    describe(info, unit, function, &scope);
+    g_array_append_val(scopes, scope);
 }

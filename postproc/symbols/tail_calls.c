@@ -9,46 +9,6 @@
 
 #define MAX_JUMPS 4
 
-struct call {
-    uint64_t address; /* the last byte of a call; any byte of a jump */
-    bool is_jump;
-    Dwarf_Die target; /* addr is NULL for an indirect one */
-};
-
-static uint64_t address_in(Dwarf_Die *die, unsigned attribute)
-{
-    Dwarf_Attribute value;
-    Dwarf_Addr address;
-    return dwarf_formaddr(dwarf_attr(die, attribute, &value), &address) == 0 ? address : 0;
-}
-
-static bool collect_call(Dwarf_Die *die, void *calls)
-{
-    int tag = dwarf_tag(die);
-    if (tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site)
-        return tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
-    bool standard = tag == DW_TAG_call_site;
-    uint64_t after = address_in(die, standard ? DW_AT_call_return_pc : DW_AT_low_pc);
-    struct call call = { .address = after ? after - 1 : address_in(die, DW_AT_call_pc),
-                         .is_jump =
-                             dwarf_hasattr(die, standard ? DW_AT_call_tail_call : DW_AT_GNU_tail_call) };
-    if (!mw_die_reference(die, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &call.target))
-        call.target.addr = NULL;
-    g_array_append_val(calls, call);
-    return false;
-}
-
-static GArray *calls_of(struct mw_debuginfo *info, Dwarf_Die *function)
-{
-    GArray *calls = g_hash_table_lookup(info->calls, function->addr);
-    if (!calls) {
-        calls = g_array_new(FALSE, FALSE, sizeof(struct call));
-        mw_die_walk(function, collect_call, calls);
-        g_hash_table_insert(info->calls, function->addr, calls);
-    }
-    return calls;
-}
-
 static Dwarf_Die *function_at(struct mw_debuginfo *info, uint64_t address)
 {
     struct mw_unit *unit;
@@ -56,7 +16,7 @@ static Dwarf_Die *function_at(struct mw_debuginfo *info, uint64_t address)
 }
 
 /* The code that a call goes to, if it is in this binary. The call may name only a declaration. */
-static Dwarf_Die *callee_of(struct mw_debuginfo *info, struct call *call)
+static Dwarf_Die *callee_of(struct mw_debuginfo *info, struct mw_call *call)
 {
     if (!call->target.addr)
         return NULL;
@@ -75,7 +35,7 @@ static bool is_same_function(Dwarf_Die *a, Dwarf_Die *b)
     return a && b && !g_strcmp0(dwarf_diename(a), dwarf_diename(b));
 }
 
-static bool is_release(struct call *call)
+static bool is_release(struct mw_call *call)
 {
     const char *name = call->target.addr ? dwarf_diename(&call->target) : NULL;
     return name && (g_str_equal(name, "free") || g_str_has_prefix(name, "operator delete"));
@@ -85,12 +45,12 @@ static bool is_release(struct call *call)
 static unsigned find_routes(struct mw_debuginfo *info, Dwarf_Die *function, Dwarf_Die *goal, GArray *route,
                             int jumps)
 {
-    GArray *calls = calls_of(info, function);
+    GArray *calls = mw_units_body(info, function)->jumps;
     guint start = route->len;
     unsigned routes = 0;
     for (guint i = 0; jumps && routes < 2 && i < calls->len; i++) {
-        struct call *call = &g_array_index(calls, struct call, i);
-        if (!call->is_jump || is_release(call))
+        struct mw_call *call = &g_array_index(calls, struct mw_call, i);
+        if (is_release(call))
             continue;
         Dwarf_Die *next = callee_of(info, call);
         guint before = route->len;
@@ -108,11 +68,13 @@ static unsigned find_routes(struct mw_debuginfo *info, Dwarf_Die *function, Dwar
 void mw_debuginfo_tail_calls(struct mw_debuginfo *info, uint64_t return_address, uint64_t inner,
                              GArray *addresses)
 {
-    Dwarf_Die *caller = info ? function_at(info, return_address - 1) : NULL, *callee = NULL;
-    GArray *calls = caller ? calls_of(info, caller) : NULL;
-    for (guint i = 0; calls && !callee && i < calls->len; i++)
-        if (g_array_index(calls, struct call, i).address == return_address - 1)
-            callee = callee_of(info, &g_array_index(calls, struct call, i));
+    Dwarf_Die *caller = info ? function_at(info, return_address - 1) : NULL;
+    const struct mw_call *last =
+        caller ? mw_last_until(mw_units_body(info, caller)->calls, return_address - 1) : NULL;
+    if (!last || last->address != return_address - 1)
+        return;
+    struct mw_call call = *last;
+    Dwarf_Die *callee = callee_of(info, &call);
     Dwarf_Die *goal = callee ? function_at(info, inner) : NULL;
     if (!callee || (inner && !goal) || is_same_function(callee, goal))
         return;

@@ -62,6 +62,16 @@ static void add_ranges(struct mw_spans **spans, Dwarf_Die *die, const void *item
             mw_spans_add(spans, start, end - start, 0, item);
 }
 
+static void free_body(void *data)
+{
+    struct mw_body *body = data;
+    g_array_unref(body->inlined);
+    mw_spans_free(body->inlined_spans);
+    g_array_unref(body->calls);
+    g_array_unref(body->jumps);
+    g_free(body);
+}
+
 static void clear_unit(void *data)
 {
     struct mw_unit *unit = data;
@@ -78,7 +88,7 @@ struct mw_debuginfo *mw_debuginfo_open(struct mw_binary *binary)
         return NULL;
     struct mw_debuginfo *info = g_new0(struct mw_debuginfo, 1);
     info->binary = binary;
-    info->calls = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    info->bodies = g_hash_table_new_full(NULL, NULL, NULL, free_body);
     info->locals = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     info->units = g_array_new(FALSE, FALSE, sizeof(struct mw_unit));
     g_array_set_clear_func(info->units, clear_unit);
@@ -103,7 +113,7 @@ void mw_debuginfo_close(struct mw_debuginfo *info)
         return;
     g_array_unref(info->units);
     mw_spans_free(info->unit_spans);
-    g_hash_table_unref(info->calls);
+    g_hash_table_unref(info->bodies);
     g_hash_table_unref(info->locals);
     if (info->variables)
         g_hash_table_unref(info->variables);
@@ -135,6 +145,63 @@ Dwarf_Die *mw_units_function(struct mw_debuginfo *info, uint64_t address, struct
         }
     }
     return (Dwarf_Die *)mw_spans_earliest(unit->function_spans, address, 0);
+}
+
+struct body_walk {
+    struct mw_body *body;
+    int outer, depth;
+};
+
+static uint64_t address_in(Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute value;
+    Dwarf_Addr address;
+    return dwarf_formaddr(dwarf_attr(die, attribute, &value), &address) == 0 ? address : 0;
+}
+
+/* DWARF 5 made a standard of GNU's call sites, under other names. */
+static void add_call(struct mw_body *body, Dwarf_Die *die, bool standard)
+{
+    uint64_t after = address_in(die, standard ? DW_AT_call_return_pc : DW_AT_low_pc);
+    struct mw_call call = { .address = after ? after - 1 : address_in(die, DW_AT_call_pc) };
+    if (!mw_die_reference(die, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &call.target))
+        call.target.addr = NULL;
+    bool is_jump = dwarf_hasattr(die, standard ? DW_AT_call_tail_call : DW_AT_GNU_tail_call);
+    g_array_append_val(is_jump ? body->jumps : body->calls, call);
+}
+
+static bool collect_body(Dwarf_Die *die, void *context)
+{
+    const struct body_walk *at = context;
+    int tag = dwarf_tag(die);
+    if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+        add_call(at->body, die, tag == DW_TAG_call_site);
+    if (tag == DW_TAG_inlined_subroutine && at->depth < MAX_NESTING) {
+        struct body_walk inside = { at->body, (int)at->body->inlined->len, at->depth + 1 };
+        struct mw_inlined inlined = { *die, at->outer };
+        g_array_append_val(at->body->inlined, inlined);
+        mw_die_walk(die, collect_body, &inside);
+    }
+    return tag == DW_TAG_lexical_block;
+}
+
+const struct mw_body *mw_units_body(struct mw_debuginfo *info, Dwarf_Die *function)
+{
+    struct mw_body *body = g_hash_table_lookup(info->bodies, function->addr);
+    if (body)
+        return body;
+    body = g_new0(struct mw_body, 1);
+    body->inlined = g_array_new(FALSE, FALSE, sizeof(struct mw_inlined));
+    body->calls = g_array_new(FALSE, FALSE, sizeof(struct mw_call));
+    body->jumps = g_array_new(FALSE, FALSE, sizeof(struct mw_call));
+    mw_die_walk(function, collect_body, &(struct body_walk){ body, -1, 0 });
+    g_array_sort(body->calls, mw_by_first_number);
+    for (guint i = 0; i < body->inlined->len; i++) {
+        struct mw_inlined *inlined = &g_array_index(body->inlined, struct mw_inlined, i);
+        add_ranges(&body->inlined_spans, &inlined->die, inlined);
+    }
+    g_hash_table_insert(info->bodies, function->addr, body);
+    return body;
 }
 
 static bool collect_variable(Dwarf_Die *die, void *variables)

@@ -14,17 +14,36 @@ struct mw_unit {
     struct mw_spans *function_spans;
 };
 
+struct mw_inlined {
+    Dwarf_Die die;
+    int outer; /* the index of the one that it is inlined into, or -1 */
+};
+
+struct mw_call {
+    uint64_t address; /* the last byte of a call; any byte of a jump */
+    Dwarf_Die target; /* addr is NULL for an indirect one */
+};
+
+/* What is inside one function. Generated code can put tens of thousands of entries there. */
+struct mw_body {
+    GArray *inlined;                /* struct mw_inlined, outer ones first */
+    struct mw_spans *inlined_spans; /* the latest at an address is the innermost */
+    GArray *calls, *jumps;          /* struct mw_call; the calls in address order */
+};
+
 struct mw_debuginfo {
     struct mw_binary *binary;
     GArray *units;
     struct mw_spans *unit_spans;
-    GHashTable *calls;     /* by function entry: its call sites */
+    GHashTable *bodies;    /* by function entry */
     GHashTable *locals;    /* by function entry: its variables by line */
     GHashTable *variables; /* Dwarf_Die by address; NULL until first used */
 };
 
 /* Sets *unit even where it finds no function; both may be NULL. */
 Dwarf_Die *mw_units_function(struct mw_debuginfo *info, uint64_t address, struct mw_unit **unit);
+
+const struct mw_body *mw_units_body(struct mw_debuginfo *info, Dwarf_Die *function);
 
 /* Returns whether to go on into the entry's children. */
 typedef bool mw_die_visitor(Dwarf_Die *die, void *context);

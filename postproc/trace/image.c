@@ -373,12 +373,6 @@ static bool load_threads(struct loader *loader, GPtrArray *paths, const char **c
     return whole && (!loader->image->ended || total >= loader->image->end.thread_file_bytes);
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const struct mw_mark *x = a, *y = b;
-    return (x->time_ns > y->time_ns) - (x->time_ns < y->time_ns);
-}
-
 enum mw_read_result mw_image_load(struct mw_trace *trace, struct mw_host *host,
                                   const struct mw_image_files *files, const char **culprit)
 {
@@ -397,6 +391,6 @@ enum mw_read_result mw_image_load(struct mw_trace *trace, struct mw_host *host,
         mw_spans_add(&image->module_spans, module->record.start, module->record.end - module->record.start,
                      module->unloaded_ns, module);
     }
-    g_array_sort(image->phases, by_time);
+    g_array_sort(image->phases, mw_by_first_number);
     return load_threads(&loader, files->threads, culprit) ? result : MW_READ_DAMAGED;
 }

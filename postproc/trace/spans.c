@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 struct span {
-    uint64_t start, end, time_ns;
+    uint64_t time_ns, start, end;
     const void *item;
 };
 
@@ -25,7 +25,7 @@ struct mw_spans {
 
 void mw_spans_add(struct mw_spans **spans, uint64_t start, uint64_t bytes, uint64_t time_ns, const void *item)
 {
-    struct span span = { start, start + bytes, time_ns, item };
+    struct span span = { time_ns, start, start + bytes, item };
     if (span.end <= start)
         return;
     if (!*spans) {
@@ -47,13 +47,7 @@ void mw_spans_free(struct mw_spans *spans)
     g_free(spans);
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const struct span *x = a, *y = b;
-    return (x->time_ns > y->time_ns) - (x->time_ns < y->time_ns);
-}
-
-static int by_value(const void *a, const void *b)
+int mw_by_first_number(const void *a, const void *b)
 {
     const uint64_t *x = a, *y = b;
     return (*x > *y) - (*x < *y);
@@ -67,10 +61,7 @@ static uint64_t edge(const struct mw_spans *spans, size_t i)
 /* The first edge is 0, so every address has a leaf. */
 static size_t leaf_of(const struct mw_spans *spans, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t count = spans->edges->len; count > 1; count -= count / 2)
-        low += edge(spans, low + count / 2) <= address ? count / 2 : 0;
-    return low;
+    return (const uint64_t *)mw_last_until(spans->edges, address) - (const uint64_t *)spans->edges->data;
 }
 
 static void find_edges(struct mw_spans *spans)
@@ -81,7 +72,7 @@ static void find_edges(struct mw_spans *spans)
         g_array_append_val(edges, g_array_index(spans->all, struct span, i).start);
         g_array_append_val(edges, g_array_index(spans->all, struct span, i).end);
     }
-    g_array_sort(edges, by_value);
+    g_array_sort(edges, mw_by_first_number);
     guint kept = 1;
     for (guint i = 1; i < edges->len; i++)
         if (edge(spans, i) != edge(spans, kept - 1))
@@ -120,7 +111,7 @@ static bool has_list(const struct mw_spans *spans, size_t node)
 
 static void build(struct mw_spans *spans)
 {
-    g_array_sort(spans->all, by_time);
+    g_array_sort(spans->all, mw_by_first_number);
     find_edges(spans);
     size_t count = 2 * (size_t)spans->edges->len;
     spans->nodes = g_new0(struct node, count + 1);
@@ -196,13 +187,13 @@ uint64_t mw_spans_nearest(struct mw_spans *spans, uint64_t address, uint64_t low
     return above < high ? above : address;
 }
 
-const void *mw_last_until(GArray *list, uint64_t until_ns)
+const void *mw_last_until(GArray *list, uint64_t until)
 {
     if (!list || !list->len)
         return NULL;
     const uint64_t *found = (const uint64_t *)list->data;
     size_t words = g_array_get_element_size(list) / sizeof(uint64_t);
     for (size_t count = list->len; count > 1; count -= count / 2)
-        found += found[count / 2 * words] <= until_ns ? count / 2 * words : 0;
-    return *found <= until_ns ? found : NULL;
+        found += found[count / 2 * words] <= until ? count / 2 * words : 0;
+    return *found <= until ? found : NULL;
 }

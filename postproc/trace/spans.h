@@ -22,10 +22,10 @@ const void *mw_spans_earliest(struct mw_spans *spans, uint64_t address, uint64_t
 /* The covered address closest to an uncovered one, within [low, high); else the address itself. */
 uint64_t mw_spans_nearest(struct mw_spans *spans, uint64_t address, uint64_t low, uint64_t high);
 
-/*
- * For a list (or NULL) of structs that each begin with a time, in time order: the last that is not after
- * until_ns, or NULL.
- */
-const void *mw_last_until(GArray *list, uint64_t until_ns);
+/* Compares structs that begin with a 64-bit number, such as a time. */
+int mw_by_first_number(const void *a, const void *b);
+
+/* For a list in that order, or NULL: the last struct whose number is not above `until`, or NULL. */
+const void *mw_last_until(GArray *list, uint64_t until);
 
 #endif

@@ -91,8 +91,10 @@ INLINING static void outer_step(void)
 INLINING static void in_parallel(void)
 {
 #pragma omp parallel for num_threads(2)
-    for (int i = 0; i < 2; i++)
-        kept[15 + i] = malloc(13 * UNIT / 2);
+    for (int i = 0; i < 2; i++) {
+        char *scratch = malloc(13 * UNIT / 2);
+        kept[15 + i] = scratch;
+    }
 }
 
 int main(void)
