@@ -30,17 +30,17 @@ static bool is_own_mapping(const struct mw_page_query *query, const struct mw_si
 }
 
 /* A fault inside a system call has no instruction, but the top of the stack may tell who made the call. */
-static const struct mw_frame *touch_frame(const struct mw_placer *placer, const struct mw_touch *touch)
+static uint32_t touch_frame(const struct mw_placer *placer, const struct mw_touch *touch)
 {
     bool is_call = !touch->ip || touch->kind == MW_TOUCH_POPULATED || touch->kind == MW_TOUCH_READ_INTO;
     uint64_t ip = touch->ip ? touch->ip : touch->caller;
     if (!ip)
-        return NULL;
+        return MW_NO_INDEX;
     return mw_symbols_line(placer->profile->symbols, touch->seat.thread->image, touch->time_ns, ip - is_call,
                            is_call ? 0 : touch->caller);
 }
 
-static enum mw_cause cause_of(struct mw_evidence evidence, const struct mw_frame *frame,
+static enum mw_cause cause_of(const struct mw_placer *placer, struct mw_evidence evidence, uint32_t frame,
                               const struct mw_page_query *query)
 {
     const struct mw_touch *touch = evidence.touch;
@@ -51,7 +51,8 @@ static enum mw_cause cause_of(struct mw_evidence evidence, const struct mw_frame
     /* The pages of a mapping that is older than its block were kept by realloc or mremap. */
     if (query->own_mapping)
         return MW_CAUSE_FIRST_TOUCH;
-    bool by_allocator = !frame || frame->origin == MW_ORIGIN_RUNTIME;
+    bool by_allocator = frame == MW_NO_INDEX ||
+                        mw_symbols_frame(placer->profile->symbols, frame)->origin == MW_ORIGIN_RUNTIME;
     uint64_t slack_ns = ALLOCATOR_SLACK_NS + ALLOCATOR_NS_PER_BYTE * query->block_bytes;
     return by_allocator && query->born_ns - touch->end_ns <= slack_ns ? MW_CAUSE_FIRST_TOUCH
                                                                       : MW_CAUSE_RECYCLED;
@@ -61,11 +62,11 @@ static enum mw_cause cause_of(struct mw_evidence evidence, const struct mw_frame
 static uint8_t explain(const struct mw_placer *placer, const struct mw_page_query *query,
                        struct mw_evidence evidence, struct mw_access *access)
 {
-    const struct mw_frame *frame = touch_frame(placer, evidence.touch);
     uint8_t node = mw_policies_node(placer->policies, query, evidence.touch);
     access->toucher = evidence.touch->seat.thread->index;
-    access->touch_frame = frame ? frame->index : MW_NO_INDEX;
-    access->cause = node != MW_NO_NODE ? MW_CAUSE_POLICY : cause_of(evidence, frame, query);
+    access->touch_frame = touch_frame(placer, evidence.touch);
+    access->cause =
+        node != MW_NO_NODE ? MW_CAUSE_POLICY : cause_of(placer, evidence, access->touch_frame, query);
     return node != MW_NO_NODE ? node : mw_nodes_of_seat(placer->profile->nodes, &evidence.touch->seat);
 }
 

@@ -14,7 +14,8 @@
 /* A sample on its way to its object. */
 struct arrival {
     struct mw_access access;
-    struct mw_object *object;
+    struct mw_object *object; /* NULL while only the site is known */
+    int site;
 };
 
 struct builder {
@@ -77,11 +78,20 @@ static void grow_accesses(struct mw_object *object)
 /* In batches, so that the cache misses of many samples overlap. */
 static void deliver_batch(struct builder *builder)
 {
-    for (unsigned i = 0; i < builder->batched; i++) {
-        struct mw_object *object = builder->batch[i].object;
+    struct arrival *end = builder->batch + builder->batched;
+    for (struct arrival *arrival = builder->batch; arrival < end; arrival++) {
+        if (!arrival->object)
+            arrival->object = builder->objects.of_site[arrival->site];
+        __builtin_prefetch(&arrival->object->count);
+    }
+    for (const struct arrival *arrival = builder->batch; arrival < end; arrival++)
+        if (arrival->object->count)
+            __builtin_prefetch(arrival->object->accesses + arrival->object->count, 1);
+    for (const struct arrival *arrival = builder->batch; arrival < end; arrival++) {
+        struct mw_object *object = arrival->object;
         if (object->count == object->capacity)
             grow_accesses(object);
-        object->accesses[object->count++] = builder->batch[i].access;
+        object->accesses[object->count++] = arrival->access;
     }
     builder->batched = 0;
 }
@@ -120,21 +130,21 @@ static struct mw_object *global_at(struct builder *builder, const struct mw_imag
     return mw_objects_of_global(&builder->objects, global);
 }
 
-static struct mw_object *owner_of(struct builder *builder, const struct mw_image *image,
-                                  const struct mw_sample_record *sample, struct mw_access *access)
+/* Shared memory belongs to the site that created it, and its offsets are the segment's. */
+static int site_of(const struct builder *builder, const struct mw_image *image,
+                   const struct mw_sample_record *sample, struct mw_access *access)
 {
     int index = mw_image_site(image, sample->site);
-    if (index < 0)
-        return global_at(builder, image, sample, access);
     const struct mw_window *window =
         mw_segments_window(builder->segments, image, sample->address, sample->time_ns);
-    const struct mw_site *site = window ? builder->profile->trace->sites->pdata[index] : NULL;
-    if (window && window->segment->site && site->kind != MW_SITE_POOL && !(site->flags & MW_SITE_NAMED)) {
-        index = (int)window->segment->site->index;
-        access->offset = mw_window_offset(window, sample->address);
-        access->block_bytes = window->segment->bytes;
-    }
-    return builder->objects.of_site[index];
+    if (index < 0 || !window || !window->segment->site)
+        return index;
+    const struct mw_site *site = builder->profile->trace->sites->pdata[index];
+    if (site->kind == MW_SITE_POOL || (site->flags & MW_SITE_NAMED))
+        return index;
+    access->offset = mw_window_offset(window, sample->address);
+    access->block_bytes = window->segment->bytes;
+    return (int)window->segment->site->index;
 }
 
 static void take_sample(const struct mw_seat *seat, const struct mw_sample_record *sample, void *context)
@@ -156,11 +166,11 @@ static void take_sample(const struct mw_seat *seat, const struct mw_sample_recor
     if (profile->nodes->placement == MW_PLACEMENT_MEASURED && sample->node_plus_1 &&
         !(sample->flags & MW_SAMPLE_LATE))
         arrival->access.page_node = mw_nodes_of_id(profile->nodes, sample->node_plus_1 - 1);
-    arrival->object = owner_of(builder, image, sample, &arrival->access);
-    if (arrival->object) {
+    arrival->site = site_of(builder, image, sample, &arrival->access);
+    arrival->object = arrival->site < 0 ? global_at(builder, image, sample, &arrival->access) : NULL;
+    if (arrival->site >= 0 || arrival->object) {
         uint64_t ip = sample->ip - ((sample->flags & MW_SAMPLE_IP_AFTER) != 0);
-        arrival->access.frame =
-            mw_symbols_line(profile->symbols, image, sample->time_ns, ip, sample->caller)->index;
+        arrival->access.frame = mw_symbols_line(profile->symbols, image, sample->time_ns, ip, sample->caller);
         profile->attributed++;
     } else {
         arrival->object = &builder->ownerless;

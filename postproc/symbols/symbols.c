@@ -6,6 +6,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define RECENT_BITS 14
+
+struct recent_line {
+    uint64_t ip, caller;
+    uint32_t image_plus_1, frame;
+};
+
 /* What is known of one code address. */
 struct location {
     uint32_t first, count; /* its frames, innermost first */
@@ -33,6 +40,7 @@ struct mw_symbols {
     GHashTable *lines;
     GStringChunk *texts;
     GRegex *runtime_paths, *runtime_names;
+    struct recent_line recent[1 << RECENT_BITS];
 };
 
 static void free_location(void *data)
@@ -305,15 +313,28 @@ void mw_symbols_path(struct mw_symbols *symbols, const struct mw_site *site, GPt
     }
 }
 
-const struct mw_frame *mw_symbols_line(struct mw_symbols *symbols, const struct mw_image *image,
-                                       uint64_t time_ns, uint64_t ip, uint64_t caller)
+static const struct mw_frame *blame(struct mw_symbols *symbols, const struct mw_image *image,
+                                    uint64_t time_ns, uint64_t ip, uint64_t caller)
 {
     struct file *file = file_at(symbols, image, time_ns, &ip);
     const struct location *location = locate(symbols, file, ip);
-    if (!caller-- || !location->blames_caller)
+    if (!caller || !location->blames_caller)
         return location->blamed;
-    file = file_at(symbols, image, time_ns, &caller);
-    return file->binary ? locate(symbols, file, caller)->blamed : location->blamed;
+    uint64_t call = caller - 1;
+    file = file_at(symbols, image, time_ns, &call);
+    return file->binary ? locate(symbols, file, call)->blamed : location->blamed;
+}
+
+uint32_t mw_symbols_line(struct mw_symbols *symbols, const struct mw_image *image, uint64_t time_ns,
+                         uint64_t ip, uint64_t caller)
+{
+    struct recent_line *recent = &symbols->recent[(ip ^ caller) * 0x9e3779b97f4a7c15u >> (64 - RECENT_BITS)];
+    /* Once a module has been unloaded, an address can mean different code at different times. */
+    if (recent->ip != ip || recent->caller != caller || recent->image_plus_1 != image->index + 1 ||
+        symbols->trace->has_unloads)
+        *recent = (struct recent_line){ ip, caller, image->index + 1,
+                                        blame(symbols, image, time_ns, ip, caller)->index };
+    return recent->frame;
 }
 
 const struct mw_global *mw_symbols_global(struct mw_symbols *symbols, const struct mw_image *image,

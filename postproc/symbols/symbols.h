@@ -44,11 +44,11 @@ void mw_symbols_free(struct mw_symbols *symbols);
 void mw_symbols_path(struct mw_symbols *symbols, const struct mw_site *site, GPtrArray *frames);
 
 /*
- * The frame to blame for an instruction: the innermost one outside the runtime, which for memset and its kin
- * is that of `caller` (the word on top of the stack, or 0).
+ * The index of the frame to blame for an instruction: the innermost one outside the runtime, which for memset
+ * and its kin is that of `caller` (the word on top of the stack, or 0).
  */
-const struct mw_frame *mw_symbols_line(struct mw_symbols *symbols, const struct mw_image *image,
-                                       uint64_t time_ns, uint64_t ip, uint64_t caller);
+uint32_t mw_symbols_line(struct mw_symbols *symbols, const struct mw_image *image, uint64_t time_ns,
+                         uint64_t ip, uint64_t caller);
 
 /* NULL outside any module. *offset is how far into it the address lies. */
 const struct mw_global *mw_symbols_global(struct mw_symbols *symbols, const struct mw_image *image,

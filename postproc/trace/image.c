@@ -107,6 +107,7 @@ static void take_unload(struct loader *loader, const struct mw_decoded *record)
 {
     const struct mw_unload_record *unload = record->fields;
     struct mw_module *module = g_hash_table_lookup(loader->loaded, GSIZE_TO_POINTER(unload->start));
+    loader->trace->has_unloads = true;
     if (module)
         module->unloaded_ns = MIN(module->unloaded_ns, unload->time_ns);
 }

@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+#define NEARBY_LEAVES 16
+
 struct span {
     uint64_t time_ns, start, end;
     const void *item;
@@ -21,6 +23,7 @@ struct mw_spans {
     GArray *edges;      /* leaf i is [edges[i], edges[i + 1]) */
     struct node *nodes; /* node 1 is the root, and leaf i is node edges->len + i */
     uint32_t *members;
+    size_t last_leaf; /* queries tend to stay near it */
 };
 
 void mw_spans_add(struct mw_spans **spans, uint64_t start, uint64_t bytes, uint64_t time_ns, const void *item)
@@ -59,9 +62,17 @@ static uint64_t edge(const struct mw_spans *spans, size_t i)
 }
 
 /* The first edge is 0, so every address has a leaf. */
-static size_t leaf_of(const struct mw_spans *spans, uint64_t address)
+static size_t leaf_of(struct mw_spans *spans, uint64_t address)
 {
-    return (const uint64_t *)mw_last_until(spans->edges, address) - (const uint64_t *)spans->edges->data;
+    const uint64_t *edges = (const uint64_t *)spans->edges->data;
+    size_t low = spans->last_leaf - MIN(spans->last_leaf, NEARBY_LEAVES), count = 2 * NEARBY_LEAVES;
+    if (low + count >= spans->edges->len || address < edges[low] || address >= edges[low + count]) {
+        low = 0;
+        count = spans->edges->len;
+    }
+    for (; count > 1; count -= count / 2)
+        low += edges[low + count / 2] <= address ? count / 2 : 0;
+    return spans->last_leaf = low;
 }
 
 static void find_edges(struct mw_spans *spans)

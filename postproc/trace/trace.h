@@ -126,6 +126,7 @@ struct mw_trace {
     uint64_t samples, unix_time_ns;
     uint64_t losses[MW_LOSS_KINDS];
     bool uncounted_losses; /* some are missing from `losses` */
+    bool has_unloads;
     bool complete;
     GStringChunk *texts;
 };

@@ -44,7 +44,8 @@ static void agrees_with_a_linear_search(void **state)
             mw_spans_add(&spans, start, bytes, ranges[i].time, &ranges[i]);
         }
         for (int address = 0; address < 2 * SPACE; address++)
-            check_point(spans, ranges, count, address, g_rand_int_range(random, 0, TIMES));
+            check_point(spans, ranges, count, address % 2 ? address : g_rand_int_range(random, 0, 2 * SPACE),
+                        g_rand_int_range(random, 0, TIMES));
         mw_spans_free(spans);
     }
 }
