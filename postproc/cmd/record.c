@@ -1,15 +1,12 @@
 /* memwatch record: runs a program with the library preloaded and flags turned into MEMWATCH_* variables. */
 #include "cli/command.h"
+#include "cli/obstacle.h"
 #include "mw_settings.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <gelf.h>
-#include <glob.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -106,38 +103,6 @@ static bool export_preload(GError **error)
     return g_setenv("LD_PRELOAD", list, TRUE);
 }
 
-static const char *elf_obstacle(Elf *elf)
-{
-    size_t count = 0;
-    if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &count) != 0)
-        return NULL;
-    if (gelf_getclass(elf) != ELFCLASS64)
-        return "is a 32-bit program; build it for 64 bits";
-    GElf_Phdr header;
-    for (size_t i = 0; i < count; i++)
-        if (gelf_getphdr(elf, (int)i, &header) && header.p_type == PT_INTERP)
-            return NULL;
-    return "is statically linked, so it loads no library; link it dynamically";
-}
-
-/* Why the loader would not preload into this program, or NULL. */
-static const char *obstacle(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
-                                     ((status.st_mode & S_ISGID) && status.st_gid != getgid())))
-        return "is setuid or setgid, so the loader ignores LD_PRELOAD; run a copy without that bit";
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    const char *found = elf_obstacle(elf);
-    elf_end(elf);
-    close(fd);
-    return found;
-}
-
 static void forward_signal(int number, siginfo_t *info, void *context)
 {
     (void)context;
@@ -182,31 +147,6 @@ static int pass_on(int status)
     return 128 + WTERMSIG(status);
 }
 
-/* Whether the folder exists and takes files, or could be made. Where not, the library has said so. */
-static bool is_writable(const char *folder)
-{
-    g_autofree char *parent = g_path_get_dirname(folder);
-    if (access(folder, F_OK) != 0 && errno == ENOENT && !g_str_equal(parent, folder))
-        return is_writable(parent);
-    return g_file_test(folder, G_FILE_TEST_IS_DIR) && access(folder, W_OK) == 0;
-}
-
-static bool was_bypassed(void)
-{
-    const char *folder = g_getenv(mw_settings[MW_SET_OUT].env);
-    bool is_default = !folder || !*folder;
-    g_autoptr(GString) pattern = g_string_new(is_default ? "memwatch-*" : "");
-    for (const char *at = folder; !is_default && *at; at++)
-        g_string_append_printf(pattern, *at == '/' ? "%c" : "\\%c", *at);
-    g_string_append_printf(pattern, "/*/*/%d-*" MW_FILE_SUFFIX, (int)child);
-    glob_t found;
-    int result = glob(pattern->str, GLOB_NOSORT, NULL, &found);
-    globfree(&found);
-    /* A plan can be applied without recording. */
-    return result == GLOB_NOMATCH && is_writable(is_default ? "." : folder) &&
-           !g_getenv(mw_settings[MW_SET_PLAN].env);
-}
-
 static int record(char **program, GError **error)
 {
     g_autofree char *path = g_find_program_in_path(program[0]);
@@ -214,18 +154,14 @@ static int record(char **program, GError **error)
         mw_fail(error, "cannot run %s: not found, or not executable; check its path", program[0]);
         return MW_EXIT_ERROR;
     }
-    const char *why_not = obstacle(path);
-    if (why_not)
-        mw_say("nothing will be recorded of %s itself: it %s", program[0], why_not);
+    g_autofree char *obstacle = mw_preload_obstacle(path);
+    if (obstacle)
+        mw_say("nothing will be recorded of %s", obstacle);
     int status = run_program(path, program);
     if (status < 0) {
         mw_fail(error, "cannot start a process: %s; check 'ulimit -u'", g_strerror(errno));
         return MW_EXIT_ERROR;
     }
-    if (!why_not && was_bypassed())
-        mw_say("nothing was recorded of %s; it must be a dynamically linked 64-bit glibc program, or a "
-               "script for one",
-               program[0]);
     return pass_on(status);
 }
 

@@ -2,6 +2,7 @@
 
 #define FEW_SAMPLES 100
 #define MAX_PROCESSES 16
+#define MAX_NOTES 8
 
 static const char *plural(double count, const char *ending)
 {
@@ -115,16 +116,16 @@ static void print_placement(FILE *out, const json_t *run)
 static void print_notes(FILE *out, const json_t *run)
 {
     const json_t *notes = json_object_get(run, "notes");
-    if (json_is_true(json_object_get(run, "complete")))
-        MW_FIELD(out, "Recording", "complete");
-    else
-        MW_FIELD(out, "Recording", "incomplete");
-    for (size_t i = 0; i < json_array_size(notes); i++) {
+    MW_FIELD(out, "Recording", "%s",
+             json_is_true(json_object_get(run, "complete")) ? "complete" : "incomplete");
+    for (size_t i = 0; i < MIN(json_array_size(notes), MAX_NOTES); i++) {
         const json_t *note = json_array_get(notes, i);
         bool is_info = g_str_equal(mw_json_text(note, "level"), "info");
         mw_terminal_field(out, MW_TEXT_INDENT, is_info ? "  Note" : "  Warning", "%s",
                           mw_json_text(note, "text"));
     }
+    if (json_array_size(notes) > MAX_NOTES)
+        MW_FIELD(out, "Note", "--format json lists %zu more", json_array_size(notes) - MAX_NOTES);
 }
 
 void mw_text_levels(FILE *out, const json_t *counts, double samples)

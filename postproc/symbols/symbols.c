@@ -133,13 +133,19 @@ uint32_t mw_symbols_frame_count(const struct mw_symbols *symbols)
 
 static void note_state(struct mw_symbols *symbols, const struct mw_binary *binary)
 {
-    if (binary->state == MW_BINARY_GOOD || !strchr(binary->path, '/'))
+    if (binary->state == MW_BINARY_GOOD || !strchr(binary->path, '/') ||
+        g_str_has_prefix(binary->name, "libmemwatch"))
         return;
-    mw_trace_note(
-        symbols->trace, binary->origin == MW_ORIGIN_RUNTIME ? MW_NOTE_INFO : MW_NOTE_WARNING,
-        "%s %s, so its code and data have offsets for names; give --root a folder with the recorded file",
-        binary->path,
-        binary->state == MW_BINARY_MISSING ? "is missing" : "has been rebuilt since the recording");
+    if (binary->origin == MW_ORIGIN_RUNTIME)
+        mw_trace_note(symbols->trace, MW_NOTE_INFO,
+                      "the runtime libraries here are not the recorded ones, so their code has no names; "
+                      "--root can supply them");
+    else
+        mw_trace_note(
+            symbols->trace, MW_NOTE_WARNING,
+            "%s %s, so its code and data have offsets for names; give --root a folder with the recorded file",
+            binary->path,
+            binary->state == MW_BINARY_MISSING ? "is missing" : "has been rebuilt since the recording");
 }
 
 static struct file *file_of(struct mw_symbols *symbols, const struct mw_module *module)

@@ -45,7 +45,7 @@ load helpers
     printf '#!%s/static\n' "$PWD" >script
     chmod +x script
     run memwatch record -o run -- ./script
-    assert_contains "$output" "nothing was recorded"
+    assert_contains "$output" "/static: it is statically linked"
 }
 
 @test "the library is found under any prefix" {
