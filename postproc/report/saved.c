@@ -81,7 +81,8 @@ static bool check_shape(const char *path, json_t *document, GError **error)
     json_t *objects;
     json_error_t cause;
     if (json_unpack(document, "{sI}", "schema", &schema) != 0)
-        return mw_fail(error, "%s is JSON, but not a memwatch report; " REMEDY, path);
+        return mw_fail(error, "%s is not a memwatch report, having no whole number for \"schema\"; " REMEDY,
+                       path);
     if (schema != MW_SCHEMA)
         return mw_fail(error, "%s has schema %lld, and this memwatch reads %d; use the version that wrote it",
                        path, schema, MW_SCHEMA);
