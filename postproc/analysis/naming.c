@@ -110,9 +110,11 @@ static char *name_of(const struct mw_object *object)
     g_autofree char *label = object->site ? site_label(object) : NULL;
     if (site->text && (site->flags & MW_SITE_NAMED))
         return g_strdup(site->text);
+    if (site->kind == MW_SITE_STACK && !object->site)
+        return g_strdup("main thread's stack");
     if (site->kind == MW_SITE_STACK)
-        return object->site ? g_strconcat("stack of ", object->site->function, NULL)
-                            : g_strdup("main thread's stack");
+        return g_strconcat(object->site->plain ? "stack of " : "stack of a thread from ",
+                           object->site->function, NULL);
     if (site->kind == MW_SITE_TLS)
         return g_strdup("thread-local storage");
     if (site->kind == MW_SITE_ALLOCATOR)

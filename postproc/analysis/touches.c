@@ -111,7 +111,9 @@ static struct mw_evidence find_on_page(const struct image_index *index, const st
         mw_spans_earliest(index->hints, query->address, query->own_mapping ? query->born_ns : 0);
     if (hint && hint->time_ns <= query->time_ns)
         return (struct mw_evidence){ hint, false };
-    return (struct mw_evidence){ fault, fault != NULL };
+    /* An older fault is the allocator's own on the first page; elsewhere realloc may have kept its page. */
+    return (struct mw_evidence){ fault, fault && (fault->kind > MW_TOUCH_FAULT_DOWN ||
+                                                  fault->start <= query->block_start) };
 }
 
 /* Follows the page back through moves and into the images that this one was forked from. */
@@ -181,5 +183,9 @@ static struct mw_evidence find_shared(const struct mw_page_query *query)
 
 struct mw_evidence mw_touches_find(const struct mw_touches *touches, const struct mw_page_query *query)
 {
-    return query->window ? find_shared(query) : find_private(touches, query);
+    struct mw_evidence found = query->window ? find_shared(query) : find_private(touches, query);
+    /* A thread's first faults come before it is watched, so an older one is from an earlier mapping. */
+    if (query->is_stack && found.touch && found.touch->end_ns < query->born_ns)
+        found.touch = NULL;
+    return found;
 }

@@ -101,6 +101,19 @@ static void old_pages_are_recycled_unless_the_allocator_just_touched_them(void *
     expect(2, "1>0r 1>0f");
 }
 
+static void a_stack_is_its_threads_own_whatever_lay_there_before(void **state)
+{
+    (void)state;
+    BEGIN_IMAGE(.key = 1, PREDICTING);
+    IN_PROCESS(SITE, site, NULL, .id = 1, .kind = MW_SITE_STACK, .depth = 1);
+    fault(1, 1000, 1);
+    fault(50, 1023, 1);
+    thread(1);
+    SAMPLE(60, 1000, .born_us = 50000);
+    SAMPLE(60, 1022, .born_us = 50000);
+    expect(2, "1>1i 1>1i");
+}
+
 static void a_child_inherits_pages_until_it_writes(void **state)
 {
     (void)state;
@@ -269,6 +282,7 @@ int main(void)
         RECORDING_TEST(a_read_counts_only_where_no_fault_does),
         RECORDING_TEST(lost_faults_are_bridged),
         RECORDING_TEST(old_pages_are_recycled_unless_the_allocator_just_touched_them),
+        RECORDING_TEST(a_stack_is_its_threads_own_whatever_lay_there_before),
         RECORDING_TEST(a_child_inherits_pages_until_it_writes),
         RECORDING_TEST(faults_after_a_short_lived_fork_move_nothing),
         RECORDING_TEST(a_segment_is_one_object_placed_by_its_earliest_touch),
