@@ -7,7 +7,8 @@
 #include "source/batch.h"
 #include "source/counters.h"
 
-#define RING_PAGES 32
+#define RING_PAGES 16
+#define BATCH_RING_PAGES 64
 #define ON_PERF_CLOCK 0x100 /* in a ring's event number */
 
 static const struct mw_perf_layout layout = {
@@ -108,7 +109,7 @@ static int open_event(struct mw_sampler *sampler, const struct mw_hardware_event
     if (!err && event->leader_config)
         err = add_ring(sampler, opened.leader_fd, 1, event->optional, number);
     if (!err)
-        err = add_ring(sampler, opened.fd, batched ? 2 * RING_PAGES : RING_PAGES, event->optional, number);
+        err = add_ring(sampler, opened.fd, batched ? BATCH_RING_PAGES : RING_PAGES, event->optional, number);
     if (!err && batched)
         err = mw_batch_admit(sampler, &sampler->rings[sampler->ring_count - 1], opened.fd, opened.id);
     close_descriptors(&opened);
@@ -146,11 +147,16 @@ void mw_hardware_close_list(struct mw_sampler *sampler)
 int mw_hardware_open(struct mw_thread *thread, struct mw_text *why)
 {
     int err = mw_hardware_open_list(&thread->sampler, &mw_hardware);
-    if (err)
+    if (err) {
         mw_source_explain_refusal(err, why);
-    else
-        mw_heap.stamped = true;
-    return err;
+        return err;
+    }
+    unsigned required = 0;
+    for (unsigned i = 0; i < thread->sampler.ring_count; i++)
+        required += !thread->sampler.rings[i].optional;
+    mw_ring_expect(required);
+    mw_heap.stamped = true; /* even with one thread, a sample can come after its block has gone */
+    return 0;
 }
 
 void mw_hardware_close(struct mw_thread *thread)

@@ -7,14 +7,15 @@
 #include <string.h>
 #include <sys/resource.h>
 
-/* The budget keeps the smallest ring, a header and one page, for each of this many threads. */
-#define PROMISED_RINGS 512
+/* The budget keeps the smallest rings, a header and one page, that this many threads must have. */
+#define PROMISED_THREADS 512
 #define SMALLEST_RING_PAGES 2
 /* No ring takes more than this fraction of what is not promised. */
 #define SHARE 12
 #define UNLIMITED_PAGES (1L << 40)
 
-static long budget_pages, used_pages, rings;
+static long budget_pages, used_pages, required_rings;
+static unsigned rings_per_thread = 1;
 
 static bool may_lock_anything(void)
 {
@@ -51,34 +52,38 @@ static long spare_pages(void)
     if (!MW_LOAD(budget_pages))
         MW_STORE(budget_pages, find_budget());
     long budget = MW_LOAD(budget_pages);
-    long promised = budget / 4 < PROMISED_RINGS ? budget / 4 : PROMISED_RINGS;
-    long waiting = promised - MW_LOAD(rings) / 2; /* a thread that has its fill has two rings */
+    long wanted = PROMISED_THREADS * MW_LOAD(rings_per_thread);
+    long waiting = (budget / 4 < wanted ? budget / 4 : wanted) - MW_LOAD(required_rings);
     return budget - MW_LOAD(used_pages) - (waiting > 0 ? waiting * SMALLEST_RING_PAGES : 0);
 }
 
 static void charge(long pages, long count)
 {
     __atomic_add_fetch(&used_pages, pages, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&rings, count, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&required_rings, count, __ATOMIC_RELAXED);
 }
 
 int mw_ring_map(struct mw_ring *ring, int fd, unsigned wanted_pages, bool optional)
 {
     long spare = spare_pages();
-    if (optional && spare < SMALLEST_RING_PAGES)
+    if (optional && spare < SHARE)
         return -EPERM;
     unsigned pages = wanted_pages;
     while (pages > 1 && pages > spare / SHARE)
         pages /= 2;
+    /* Charged first, or threads that start together would all count on the same spare pages. */
+    long reserved = pages + 1;
+    charge(reserved, !optional);
     int err;
     while ((err = mw_sys_perf_map(fd, pages, &ring->page)) && pages > 1 && (err == -EPERM || err == -ENOMEM))
         pages /= 2;
+    charge((err ? 0 : (long)pages + 1) - reserved, -(err && !optional));
     if (err)
         return err;
     ring->tail = 0;
     ring->data_pages = pages;
     ring->was_full = false;
-    charge(pages + 1, 1);
+    ring->optional = optional;
     return 0;
 }
 
@@ -98,13 +103,18 @@ void mw_ring_unmap(struct mw_ring *ring)
     if (!ring->page)
         return;
     mw_sys_perf_unmap(ring->page, ring->data_pages);
-    charge(-(long)ring->data_pages - 1, -1);
+    charge(-(long)ring->data_pages - 1, -!ring->optional);
     ring->page = NULL;
 }
 
 void mw_ring_reset_budget(void)
 {
-    budget_pages = used_pages = rings = 0;
+    budget_pages = used_pages = required_rings = 0;
+}
+
+void mw_ring_expect(unsigned rings)
+{
+    MW_STORE(rings_per_thread, rings);
 }
 
 static void copy_out(const struct mw_ring *ring, uint64_t position, void *out, size_t bytes)

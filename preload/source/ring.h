@@ -14,6 +14,7 @@ struct mw_ring {
     uint32_t data_pages;
     uint16_t event; /* the source's own number for what fills it */
     bool was_full;  /* and the kernel has not yet said how much it dropped */
+    bool optional;
     const struct mw_perf_layout *layout;
 };
 
@@ -33,6 +34,8 @@ int mw_ring_open(struct mw_ring *ring, struct perf_event_attr *attr, unsigned wa
 void mw_ring_unmap(struct mw_ring *ring);
 /* A forked child has none of its parent's rings. */
 void mw_ring_reset_budget(void);
+/* How many rings that are not optional each thread needs, if more than one. */
+void mw_ring_expect(unsigned rings);
 
 MW_INLINE uint64_t mw_ring_head(const struct mw_ring *ring)
 {

@@ -60,6 +60,7 @@ END
         spr OCR:DEMAND_DATA_RD_REMOTE_DRAM
 }
 
+# perf 6.1 ORs a threshold into the listed one of 3, so those given here end in two one bits.
 @test "default and vendor events agree with perf over the same sysfs" {
     perf version || skip "perf is not installed"
     while read -r name kind event; do
@@ -80,6 +81,7 @@ zen3 default ibs_op/cnt_ctl=1,swfilt=1/
 zen4 default ibs_op/cnt_ctl=1,swfilt=1/
 zen4 vendor ibs_op/cnt_ctl,l3missonly=1,swfilt/
 granite_rapids vendor cpu/event=0xd3,umask=0x1202,cmask=2,inv,config2=5/
+skylake vendor cpu/mem-loads,ldlat=203,period=499/pp
 skylake vendor cpu/config=0x1b7,config1=0x3fb8000001/
 END
 }

@@ -171,6 +171,17 @@ assert_falls_back() {
     done
 }
 
+@test "512 threads are all sampled within an ordinary user's locked memory, or else counted" {
+    ulimit -S -l 8192 || skip "the limit on locked memory is below 8 MiB"
+    machine skylake
+    pages=$(((8192 + $(</proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN)) / 4))
+    ((EUID)) || unprivileged=(setpriv --bounding-set -ipc_lock)
+    play all crowd MW_STANDIN_LOCK_PAGES=$pages "${unprivileged[@]}"
+    assert_json all.json '.run.threads_missed == 0 and samples("make_slow") == 511'
+    play some crowd MW_STANDIN_LOCK_PAGES=500
+    assert_json some.json '.run.threads_missed > 0 and .run.threads_missed + samples("make_slow") == 511'
+}
+
 @test "a forked child is sampled, and only batching keeps descriptors" {
     machine sapphire_rapids
     play plain family

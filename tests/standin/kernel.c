@@ -23,7 +23,7 @@ WRAP(mw_sys_perf_close);
 WRAP(mw_sys_read_text);
 WRAP(mw_descriptor_copy_high);
 
-struct event standin_events[MAX_EVENTS];
+struct event standin_events[MAX_EVENTS], *standin_events_end = standin_events;
 struct mw_lock standin_lock;
 
 static uint64_t next_id = FIRST_ID, locked_pages;
@@ -53,6 +53,7 @@ static struct event *event_at(int fd)
 
 static int create_event(const struct perf_event_attr *attr, const struct event *leader, uint64_t *id_out)
 {
+    standin_events_end += standin_events_end < standin_events + MAX_EVENTS;
     FOR_EACH_EVENT(event)
     {
         if (event->references)
@@ -100,13 +101,10 @@ static int map_event(struct event *event, int fd, size_t data_pages, struct perf
     size_t bytes = (data_pages + 1) * MW_PAGE_BYTES;
     if (data_pages & (data_pages - 1) || event->page || event->attr.inherit)
         return -EINVAL;
-    if (locked_pages + data_pages + 1 > machine_number("MW_STANDIN_LOCK_PAGES", UINT64_MAX))
-        return -EPERM;
     int err = (int)mw_syscall(SYS_ftruncate, fd, bytes);
     if (err || (err = __real_mw_sys_perf_map(fd, data_pages, page_out)))
         return err;
     mw_syscall(SYS_madvise, *page_out, bytes, MADV_DONTFORK);
-    locked_pages += data_pages + 1;
     event->references++;
     event->page = *page_out;
     event->data_bytes = data_pages * MW_PAGE_BYTES;
@@ -125,8 +123,11 @@ int __wrap_mw_sys_perf_map(int fd, size_t data_pages, struct perf_event_mmap_pag
 {
     mw_lock(&standin_lock);
     struct event *event = event_at(fd);
-    int err =
-        event ? map_event(event, fd, data_pages, page_out) : __real_mw_sys_perf_map(fd, data_pages, page_out);
+    int err = -EPERM;
+    if (locked_pages + data_pages + 1 <= machine_number("MW_STANDIN_LOCK_PAGES", UINT64_MAX))
+        err = event ? map_event(event, fd, data_pages, page_out)
+                    : __real_mw_sys_perf_map(fd, data_pages, page_out);
+    locked_pages += err ? 0 : data_pages + 1;
     mw_unlock(&standin_lock);
     return err;
 }
@@ -140,8 +141,8 @@ void __wrap_mw_sys_perf_unmap(struct perf_event_mmap_page *page, size_t data_pag
             continue;
         event->page = NULL;
         event->references--;
-        locked_pages -= data_pages + 1;
     }
+    locked_pages -= data_pages + 1;
     __real_mw_sys_perf_unmap(page, data_pages);
     mw_unlock(&standin_lock);
 }

@@ -24,7 +24,7 @@ enum event_kind {
     EVENT_TICK,
 };
 
-#define MAX_EVENTS 1024
+#define MAX_EVENTS 4096
 #define BATCH_SAMPLES 1000
 #define TIME_ZERO 0x123456789abcu /* the kernel's own clock is unlike CLOCK_MONOTONIC */
 #define TIME_MULT 0x30000000u
@@ -47,11 +47,11 @@ struct event {
     unsigned held_count;
 };
 
-extern struct event standin_events[MAX_EVENTS];
+extern struct event standin_events[MAX_EVENTS], *standin_events_end;
 extern struct mw_lock standin_lock;
 
 #define FOR_EACH_EVENT(event)                                                                                \
-    for (struct event * (event) = standin_events; (event) < standin_events + MAX_EVENTS; (event)++)
+    for (struct event * (event) = standin_events; (event) < standin_events_end; (event)++)
 
 /* machine.c */
 bool machine_is(const char *trait);

@@ -9,6 +9,7 @@
 #define LOAD_WITHOUT_SOURCE 0x1e05080022u
 #define KERNEL_IP 0xffffffff81000000u
 #define PERIOD_THAT_FIRES_UNASKED 1000
+#define NEARBY_IDS 64
 #define LONGEST_RECORD_BYTES 128
 
 struct record {
@@ -247,7 +248,7 @@ static void give_totals(struct event *tick, const void *argument)
     add(&record, tick->attr.read_format & PERF_FORMAT_TOTAL_TIME_ENABLED, 2000000);
     add(&record, tick->attr.read_format & PERF_FORMAT_TOTAL_TIME_RUNNING, 1000000);
     add(&record, true, 1000000);
-    for (uint64_t id = tick->id + 1; id < tick->id + MAX_EVENTS; id++) {
+    for (uint64_t id = tick->id + 1; id < tick->id + NEARBY_IDS; id++) {
         const struct event *member = event_with_id(id);
         if (!member || member->leader_id != tick->id)
             continue;

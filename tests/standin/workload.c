@@ -11,14 +11,17 @@
 #include <unistd.h>
 
 #define BLOCK_BYTES (1 << 20)
+#define CROWD 511
 #define TLB_HIT_BITS (0x7full << 26)
 #define TLB_MISS_BITS (0x14ull << 26)
+/* NOLINTBEGIN(bugprone-macro-parentheses): it defines a function */
 #define SITE(name)                                                                                           \
     __attribute__((noinline)) static char *name(size_t bytes)                                                \
     {                                                                                                        \
         char *block = malloc(bytes);                                                                         \
         return block ? memset(block, 1, bytes) : NULL;                                                       \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 SITE(make_slow)
 SITE(make_near)
@@ -154,6 +157,28 @@ static void churn(void)
     }
 }
 
+static pthread_barrier_t all_alive;
+
+static void *join_crowd(void *block)
+{
+    pthread_barrier_wait(&all_alive);
+    access_block(slow, block, BLOCK_BYTES, 1);
+    return NULL;
+}
+
+static void crowd(void)
+{
+    pthread_t threads[CROWD];
+    char *block = make_slow(BLOCK_BYTES);
+    pthread_barrier_init(&all_alive, NULL, CROWD);
+    for (int i = 0; i < CROWD; i++)
+        if (pthread_create(&threads[i], NULL, join_crowd, block))
+            abort();
+    for (int i = 0; i < CROWD; i++)
+        pthread_join(threads[i], NULL);
+    free(block);
+}
+
 static int count_event_descriptors(void)
 {
     int count = 0;
@@ -193,6 +218,7 @@ int main(int argc, char **argv)
         { "late-medium", late_medium },
         { "late-large", late_large },
         { "churn", churn },
+        { "crowd", crowd },
     };
     struct standin_access *kinds[] = { &cached, &near, &slow, &contended, &store };
     const uint64_t latencies[] = { 35, 120, 400, 300, 0 };
