@@ -75,10 +75,12 @@ static struct mw_replay_thread *thread_of(struct mw_replay_image *image, uint32_
     return thread;
 }
 
+/* For a process that was running already, perf makes up a fork without a time, and then lists its mappings.
+ */
 static void play_fork(struct player *player, struct mw_perf_entry *entry)
 {
     uint32_t pid = mw_cursor_u32(&entry->body), parent_pid = mw_cursor_u32(&entry->body);
-    if (pid != parent_pid)
+    if (pid != parent_pid && entry->sample.time)
         start_image(player, pid, entry->sample.time,
                     g_hash_table_lookup(player->live, GUINT_TO_POINTER(parent_pid)));
 }

@@ -66,6 +66,21 @@ assert_refused() {
     assert_json out.json '[.objects[] | select(.kind == "shared") | .samples] == [100]'
 }
 
+@test "a process that was running before perf has its own mappings, not its parent's" {
+    need_perf
+    mkfifo go
+    # shellcheck disable=SC2016
+    sh -c '"$0" wait <go & echo $$,$! >pids; wait' "$PROGRAMS/touch_kinds" 3>&- &
+    exec 4>go
+    until [[ -s pids && $(readlink "/proc/$(cut -d, -f2 pids)/exe") == */touch_kinds ]]; do sleep 0.05; done
+    perf_faults perf.data -p "$(<pids)" -- sh -c 'echo >go; exec sleep 5' || (($? == 143)) # perf ends the sleep
+    exec 4>&-
+    pass_for_hardware perf.data
+    memwatch import perf.data -o out
+    report_json out
+    assert_json out.json '(.run.program | test("touch_kinds")) and samples("^big_table$") > 0'
+}
+
 @test "a program rebuilt since gives no names" {
     need_perf
     cp "$PROGRAMS/touch_kinds" app

@@ -20,8 +20,11 @@ static char *map(size_t pages, int flags)
     return mmap(NULL, pages * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | flags, -1, 0);
 }
 
-int main(void)
+/* With an argument, it first waits for a byte of input. */
+int main(int argc, char **argv)
 {
+    if (argc > 1 && read(STDIN_FILENO, argv[1], 1) != 1)
+        return 1;
     touch(big_table, 300);
     touch(map(200, MAP_PRIVATE), 200);
     touch(map(150, MAP_PRIVATE), 150); /* the kernel merges this one with its neighbour */
