@@ -32,7 +32,7 @@ setup() {
 }
 
 @test "Fortran module arrays, common blocks and procedures have names" {
-    profile fortran "$PROGRAMS/named_fortran"
+    profile fortran MEMWATCH_RATE=4000 "$PROGRAMS/named_fortran"
     assert_json fortran.json 'object("_MOD_density$", "^state_$") | .kind == "global" and .samples > 0'
     assert_json fortran.json 'object("solve \\(named_fortran.f90:") | .kind == "heap" and .samples > 0'
 }

@@ -8,9 +8,9 @@ contains
         real(8) :: array(n)
         integer :: i, at
         at = 0
-        do i = 1, 3 * n
+        do i = 1, 2 * n
             at = iand(at * 5 + 12347 + int(array(at + 1)), n - 1)
-            array(at + 1) = 0
+            array(ieor(at, 1) + 1) = 0
         end do
     end subroutine
 
