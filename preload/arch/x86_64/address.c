@@ -13,6 +13,7 @@
 #define FORWARD_STEPS 24
 #define LOOP_STEPS 64
 #define REPLAY_READS 12
+#define CACHE_LINE_BYTES 64
 #define DIRECTION_FLAG 0x400
 /* A frame pointer lies within this of the stack pointer. */
 #define FRAME_REACH (1u << 20)
@@ -139,6 +140,24 @@ static struct mw_instruction last_run(struct search *search, const struct mw_ins
     return compare.access_flags && compare.written == 1u << MW_REG_FLAGS ? compare : previous;
 }
 
+/* A thread waits for the load of `a[i] += x` and hardly ever for its store, so the data would seem read-only.
+ */
+static void look_for_store(struct search *search)
+{
+    struct mw_sample_record *sample = search->sample;
+    restart(search, sample->flags & MW_SAMPLE_REPLAYED ? REPLAY_READS : 0);
+    for (unsigned steps = 0; steps < FORWARD_STEPS * (sample->flags & MW_SAMPLE_REPLAYED ? 3 : 1); steps++) {
+        struct mw_instruction instruction = upcoming(search);
+        uint64_t address;
+        if ((instruction.access_flags & MW_SAMPLE_STORE) &&
+            mw_machine_address(&search->machine, &instruction, &address) &&
+            (address ^ sample->address) < CACHE_LINE_BYTES)
+            sample->flags |= address == sample->address ? MW_SAMPLE_THEN_STORED : MW_SAMPLE_LINE_STORED;
+        if ((sample->flags & MW_SAMPLE_THEN_STORED) || !mw_machine_step(&search->machine, &instruction))
+            return;
+    }
+}
+
 void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, struct mw_sample_record *sample)
 {
     struct search search = { .decoder = decoder, .registers = registers, .sample = sample };
@@ -157,6 +176,8 @@ void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, stru
     else if (previous.access_flags && !take_finished(&search, previous) &&
              !take_next_turn(&search, previous.ip, 0) && !take_next_turn(&search, previous.ip, REPLAY_READS))
         take_forward(&search, false);
+    if (sample->address && !(sample->flags & MW_SAMPLE_STORE))
+        look_for_store(&search);
 }
 
 int mw_address_probe(struct mw_text *why)
