@@ -64,7 +64,7 @@ static void append_frame(GString *key, GString *position, const struct mw_frame 
  * What a runtime library allocates for itself beneath a call (a stdio buffer, an OpenMP team) must not be
  * numbered among the caller's own blocks. C++'s library is left out: inlining moves code in and out of it.
  */
-static bool is_made_by_runtime(const GPtrArray *stack)
+bool mw_path_is_runtimes(const GPtrArray *stack)
 {
     const struct mw_frame *innermost = stack->len ? stack->pdata[0] : NULL;
     return innermost && innermost->binary && innermost->binary->origin == MW_ORIGIN_RUNTIME &&
@@ -77,7 +77,7 @@ static void append_frames(GString *key, GString *position, const GPtrArray *stac
 {
     enum mw_origin highest = mw_path_origin(stack);
     unsigned kept = 0;
-    if (is_made_by_runtime(stack))
+    if (mw_path_is_runtimes(stack))
         g_string_append_c(key, '~');
     for (guint i = 0; i < stack->len && kept < MAX_KEY_FRAMES; i++) {
         const struct mw_frame *frame = stack->pdata[i];

@@ -21,6 +21,9 @@ struct mw_object *mw_objects_of_global(struct mw_objects *objects, const struct 
 /* Call once all samples are in. The objects stay with the profile. */
 void mw_objects_finish(struct mw_objects *objects);
 
+/* Whether a runtime library made the allocation for itself, beneath some call of the program's. */
+bool mw_path_is_runtimes(const GPtrArray *stack);
+
 void mw_object_free(void *object);
 
 #endif

@@ -17,9 +17,11 @@ static void sum_counters(struct mw_emitter *emitter)
 
 void mw_emitter_init(struct mw_emitter *emitter, const struct mw_profile *profile)
 {
+    struct mw_diagnosis *diagnosis = mw_diagnosis_new(profile);
     size_t frames = mw_symbols_frame_count(profile->symbols);
     *emitter = (struct mw_emitter){
         .profile = profile,
+        .diagnosis = diagnosis,
         .frames = g_new0(json_t *, frames),
         .same_line = g_new(uint32_t, frames),
         .tally = { g_new0(uint32_t, (frames + 1) * MW_CAUSES + profile->trace->threads->len),
@@ -40,6 +42,9 @@ void mw_emitter_clear(struct mw_emitter *emitter)
         json_decref(emitter->frames[i]);
     for (int i = 0; i < MW_SHARED_NUMBERS; i++)
         json_decref(emitter->numbers[i]);
+    for (int i = 0; i < MW_PATTERNS; i++)
+        json_decref(emitter->plain_advice[i]);
+    mw_diagnosis_free(emitter->diagnosis);
     g_free(emitter->frames);
     g_free(emitter->same_line);
     g_free(emitter->tally.row_plus_1);

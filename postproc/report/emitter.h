@@ -2,6 +2,7 @@
 #ifndef MW_EMITTER_H
 #define MW_EMITTER_H
 
+#include "advice/advice.h"
 #include "report/document.h"
 
 #define MW_SHARED_NUMBERS 1024
@@ -20,7 +21,9 @@ struct mw_tally_row {
 
 struct mw_emitter {
     const struct mw_profile *profile;
-    json_t **frames; /* by same_line */
+    struct mw_diagnosis *diagnosis;
+    json_t *plain_advice[MW_PATTERNS]; /* for objects that were not examined */
+    json_t **frames;                   /* by same_line */
     uint32_t *same_line;
     json_t *numbers[MW_SHARED_NUMBERS];
     struct mw_tally tally;
@@ -45,6 +48,8 @@ json_t *mw_emit_counts(struct mw_emitter *emitter, const uint64_t *counts, size_
 json_t *mw_emit_matrix(struct mw_emitter *emitter, const uint64_t *cells);
 json_t *mw_emit_levels(struct mw_emitter *emitter, const uint64_t levels[MW_LEVELS]);
 json_t *mw_emit_node(struct mw_emitter *emitter, uint8_t node);
+json_t *mw_emit_advice(struct mw_emitter *emitter, const struct mw_object *object);
+json_t *mw_emit_verdict(struct mw_emitter *emitter);
 json_t *mw_emit_run(struct mw_emitter *emitter);
 json_t *mw_emit_object(struct mw_emitter *emitter, const struct mw_object *object, bool detailed);
 

@@ -113,7 +113,7 @@ json_t *mw_emit_object(struct mw_emitter *emitter, const struct mw_object *objec
     json_t *json = json_object();
     put_identity(emitter, json, object);
     put_counts(emitter, json, object);
-    mw_put(json, "advice", json_pack("{ss}", "action", "none"));
+    mw_put(json, "advice", mw_emit_advice(emitter, object));
     mw_put(json, "first_touch", first_touches(emitter, object, detailed ? DETAILED_LINES : 1));
     mw_put(json, "access_lines", access_lines(emitter, object, detailed ? DETAILED_LINES : 1));
     if (object->count && emitter->profile->hardware)

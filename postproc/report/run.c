@@ -255,6 +255,7 @@ json_t *mw_emit_run(struct mw_emitter *emitter)
     mw_put_count(emitter, json, "throttled", trace->losses[MW_LOSS_THROTTLED]);
     mw_put(json, "complete", json_boolean(trace->complete));
     mw_put(json, "notes", notes(trace));
+    mw_put(json, "verdict", mw_emit_verdict(emitter));
     put_object_counts(emitter, json);
     put_origin(emitter, json, image);
     put_placement(emitter, json);

@@ -59,6 +59,16 @@ static void print_table(FILE *out, const json_t *run, const json_t *objects, siz
         fprintf(out, "     and %s more; list them with --top\n", mw_cell_count(more).text);
 }
 
+/* For a listed object that is not shown in depth. */
+static void print_further_advice(FILE *out, const json_t *object, size_t rank)
+{
+    const char *action = mw_json_text(json_object_get(object, "advice"), "action");
+    if (!*action || g_str_equal(action, "none"))
+        return;
+    mw_terminal_heading(out, "%zu. %s", rank, mw_json_text(object, "name"));
+    mw_text_advice(out, object);
+}
+
 void mw_text_write(const json_t *document, const struct mw_format_options *options, FILE *out)
 {
     const json_t *run = json_object_get(document, "run"), *objects = json_object_get(document, "objects");
@@ -66,10 +76,13 @@ void mw_text_write(const json_t *document, const struct mw_format_options *optio
     fputs("memwatch report\n", out);
     mw_text_run(out, run);
     print_table(out, run, objects, most);
-    for (size_t i = 0; i < MIN(most, DETAILED_OBJECTS); i++) {
+    for (size_t i = 0; i < MIN(most, json_array_size(objects)); i++) {
         const json_t *object = json_array_get(objects, i);
-        if (mw_json_number(object, "samples") <= (i ? LEAST_SHARE * mw_json_number(run, "attributed") : 0))
+        if (i >= DETAILED_OBJECTS ||
+            mw_json_number(object, "samples") <= (i ? LEAST_SHARE * mw_json_number(run, "attributed") : 0)) {
+            print_further_advice(out, object, i + 1);
             continue;
+        }
         mw_terminal_heading(out, "%zu. %s", i + 1, mw_json_text(object, "name"));
         mw_text_object(out, run, object, DETAILED_LINES);
     }

@@ -14,6 +14,9 @@ void mw_text_run(FILE *out, const json_t *run);
 /* One object's fields, with at most `lines` first-touch and access lines. */
 void mw_text_object(FILE *out, const json_t *run, const json_t *object, size_t lines);
 
+/* Its pattern, the evidence and the action. mw_text_object ends with these. */
+void mw_text_advice(FILE *out, const json_t *object);
+
 /* The memory levels and the hardware's own remote share, of the run or an object; nothing without them. */
 void mw_text_levels(FILE *out, const json_t *counts, double samples);
 

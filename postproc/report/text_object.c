@@ -121,6 +121,25 @@ static void print_lines(FILE *out, const char *label, const json_t *object, cons
     }
 }
 
+void mw_text_advice(FILE *out, const json_t *object)
+{
+    const json_t *advice = json_object_get(object, "advice"), *evidence = json_object_get(advice, "evidence"),
+                 *expected = json_object_get(advice, "expected");
+    if (!mw_json_has(advice, "pattern"))
+        return;
+    MW_FIELD(out, "Pattern", "%s", mw_json_text(advice, "pattern"));
+    for (size_t i = 0; i < json_array_size(evidence); i++)
+        if (json_is_string(json_array_get(evidence, i)))
+            MW_FIELD(out, "", "%s", json_string_value(json_array_get(evidence, i)));
+    MW_FIELD(out, "Advice", "%s. %s", mw_json_text(advice, "action"), mw_json_text(advice, "summary"));
+    if (mw_json_has(advice, "change"))
+        print_place(out, "  Change", json_object_get(advice, "change"));
+    if (json_is_object(expected))
+        MW_FIELD(out, "Would give", "%s remote, with %s on the busiest node",
+                 mw_cell_share(mw_json_number(expected, "remote_share"), 1).text,
+                 mw_cell_share(mw_json_number(expected, "busiest_node_share"), 1).text);
+}
+
 void mw_text_object(FILE *out, const json_t *run, const json_t *object, size_t lines)
 {
     print_memory(out, object);
@@ -130,4 +149,5 @@ void mw_text_object(FILE *out, const json_t *run, const json_t *object, size_t l
     print_lines(out, "  First touch", object, "first_touch", lines);
     print_lines(out, "  Accessed at", object, "access_lines", lines);
     mw_terminal_matrix(out, run, json_object_get(object, "matrix"));
+    mw_text_advice(out, object);
 }

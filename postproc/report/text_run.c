@@ -211,6 +211,8 @@ static void print_processes(FILE *out, const json_t *list)
 
 void mw_text_run(FILE *out, const json_t *run)
 {
+    if (mw_json_has(run, "verdict"))
+        MW_FIELD(out, "Verdict", "%s", mw_json_text(json_object_get(run, "verdict"), "summary"));
     print_program(out, run);
     print_selection(out, json_object_get(run, "selection"));
     print_source(out, run);
