@@ -16,6 +16,10 @@ fuzz_briefly() {
     fuzz_briefly recording
 }
 
+@test "plans" {
+    fuzz_briefly plan
+}
+
 @test "perf.data files" {
     fuzz_briefly perf_data
 }

@@ -20,13 +20,14 @@ define link_fuzzer
 	$(CC) $(1) $(CPPFLAGS) $(CFLAGS) -fsanitize=fuzzer -MMD -MP -MF $@.d $(filter %.c %.o %.a,$^) $(2) -o $@
 endef
 
-$(BUILD)/event_string-fuzzer: tests/fuzz/event_string.c \
-		$(addprefix $(BUILD)/preload/,source/event_string.o source/pmu.o os/text.o)
+$(BUILD)/event_string-fuzzer: $(BUILD)/preload/source/event_string.o $(BUILD)/preload/source/pmu.o
+$(BUILD)/plan-fuzzer: $(BUILD)/preload/plan/parse.o
+$(BUILD)/event_string-fuzzer $(BUILD)/plan-fuzzer: $(BUILD)/%-fuzzer: tests/fuzz/%.c $(BUILD)/preload/os/text.o
 	$(call link_fuzzer,$(PRELOAD_CFLAGS))
 
 $(BUILD)/%-fuzzer: tests/fuzz/%.c $(BUILD)/tests/postproc.a
 	$(call link_fuzzer,$(POSTPROC_CFLAGS),$(POSTPROC_LIBS))
 
-tidy/tests/fuzz/event_string.c: TIDY_FLAGS = $(PRELOAD_CFLAGS)
+tidy/tests/fuzz/event_string.c tidy/tests/fuzz/plan.c: TIDY_FLAGS = $(PRELOAD_CFLAGS)
 
 -include $(wildcard $(BUILD)/*-fuzzer.d)
