@@ -27,7 +27,7 @@ static bool record(const char *source, const char *size, const char *dir, bool *
         return false;
     const char *argv[] = { self, "record", "-q",     "-o",         dir,  "--source", source,
                            "--", self,     "doctor", "--workload", size, NULL };
-    g_auto(GStrv) environment = g_get_environ();
+    g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "MEMWATCH_PLAN");
     if (g_str_equal(source, "ibs"))
         environment = g_environ_setenv(environment, "MEMWATCH_PERIOD", IBS_PERIOD, FALSE);
     g_autofree char *out = NULL, *complaint = NULL;
