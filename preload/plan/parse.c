@@ -137,7 +137,7 @@ static bool read_pin(struct parser *parser, int unused)
     (void)unused;
     const char *first_slot = parser->at;
     uint64_t slot;
-    uint32_t node;
+    uint32_t node = 0;
     unsigned count = 0;
     for (; next_word(parser) && !word_is(parser, "node"); count++)
         if (!to_number(parser->word, 0, MW_PLAN_SLOTS - 1, &slot) || parser->plan->pins[slot].line)
