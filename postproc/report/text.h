@@ -2,6 +2,7 @@
 #ifndef MW_TEXT_H
 #define MW_TEXT_H
 
+#include "report/facts.h"
 #include "report/terminal.h"
 
 /* The width of the labels. */
@@ -17,7 +18,6 @@ void mw_text_object(FILE *out, const json_t *run, const json_t *object, size_t l
 /* Its pattern, the evidence and the action. mw_text_object ends with these. */
 void mw_text_advice(FILE *out, const json_t *object);
 
-/* The memory levels and the hardware's own remote share, of the run or an object; nothing without them. */
-void mw_text_levels(FILE *out, const json_t *counts, double samples);
+void mw_text_facts(FILE *out, const json_t *facts);
 
 #endif
