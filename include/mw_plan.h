@@ -22,7 +22,7 @@
 /* A module's name is its file's, with an underscore for each other character. */
 static inline bool mw_plan_name_allows(char c)
 {
-    return c > ' ' && c < 0x7f && c != '#';
+    return c > ' ' && c < 0x7f && c != '#' && c != ',';
 }
 
 #endif

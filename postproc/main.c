@@ -7,6 +7,8 @@
 
 extern const struct mw_command mw_command_record;
 extern const struct mw_command mw_command_report;
+extern const struct mw_command mw_command_show;
+extern const struct mw_command mw_command_plan;
 extern const struct mw_command mw_command_diff;
 extern const struct mw_command mw_command_check;
 extern const struct mw_command mw_command_budget;
@@ -14,8 +16,8 @@ extern const struct mw_command mw_command_import;
 extern const struct mw_command mw_command_doctor;
 
 static const struct mw_command *const commands[] = {
-    &mw_command_record, &mw_command_report, &mw_command_diff,   &mw_command_check,
-    &mw_command_budget, &mw_command_import, &mw_command_doctor,
+    &mw_command_record, &mw_command_report, &mw_command_show,   &mw_command_plan,   &mw_command_diff,
+    &mw_command_check,  &mw_command_budget, &mw_command_import, &mw_command_doctor,
 };
 
 static void print_help(FILE *out)

@@ -226,7 +226,11 @@ static void take_thread_end(struct loader *loader, const struct mw_decoded *reco
 
 static void take_affinity(struct loader *loader, const struct mw_decoded *record)
 {
-    (void)record;
+    const struct mw_affinity_record *affinity = record->fields;
+    struct mw_affinity_record *first = &loader->image->first_affinity;
+    if (!first->cpus)
+        *first = *affinity;
+    loader->image->sets_affinity |= affinity->cpus != first->cpus || affinity->first_cpu != first->first_cpu;
     if (loader->seat.pinned_cpu == MW_UNPINNED)
         loader->host->had_several_cpus = true;
     else

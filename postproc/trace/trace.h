@@ -74,6 +74,8 @@ struct mw_image {
     GArray *phases;      /* struct mw_mark */
     GArray *files;       /* struct mw_thread_file */
     const struct mw_thread *first_thread;
+    struct mw_affinity_record first_affinity;
+    bool sets_affinity; /* its threads did not all have the same CPUs throughout */
 };
 
 struct mw_thread_file {

@@ -22,6 +22,7 @@ void *mw_track_allocated(struct mw_thread *self, void *start, uint64_t bytes, co
 void mw_track_forget(const void *start)
 {
     struct mw_block block;
+    mw_placed_release(NULL, start);
     if (mw_process.phase == MW_RECORDING)
         mw_blocks_remove(mw_heap.blocks, (uintptr_t)start, &block);
 }

@@ -8,6 +8,7 @@
 #define MW_HEAP_TRACK_H
 
 #include "heap/blocks.h"
+#include "plan/plan.h"
 #include "runtime/thread.h"
 #include "unwind/paths.h"
 
@@ -46,8 +47,10 @@ MW_INLINE void mw_track_add(struct mw_thread *self, struct mw_blocks *blocks, co
 {
     struct mw_block block = { (uintptr_t)start, bytes, mw_track_birth(self, bytes), site };
     mw_blocks_add(blocks, &self->arena, block);
-    if (MW_UNLIKELY(bytes >= MW_MAPPED_BLOCK_BYTES))
+    if (MW_UNLIKELY(bytes >= MW_MAPPED_BLOCK_BYTES)) {
         mw_track_pages_coming(bytes);
+        mw_plan_recorded(self, start, bytes, site);
+    }
 }
 
 MW_INLINE void mw_track_count(struct mw_thread *self, uint32_t site, int64_t allocations, int64_t bytes)
@@ -67,8 +70,10 @@ MW_INLINE bool mw_track_remove(struct mw_thread *self, struct mw_blocks *blocks,
     if (self->storm < MW_STORM_LENGTH || out->bytes > MW_SMALL_BYTES)
         self->last_stamp = mw_stamp_now();
     mw_graves_add(&self->graves[out->bytes > MW_SMALL_BYTES], *out, self->last_stamp);
-    if (MW_UNLIKELY(out->bytes >= MW_MAPPED_BLOCK_BYTES))
+    if (MW_UNLIKELY(out->bytes >= MW_MAPPED_BLOCK_BYTES)) {
         mw_track_pages_leaving(self);
+        mw_placed_release(self, start);
+    }
     return true;
 }
 
@@ -101,9 +106,10 @@ void mw_track_forget(const void *start);
 #define MW_RETURN_TRACKED(call, bytes)                                                                       \
     do {                                                                                                     \
         struct mw_thread *self = mw_track_enter();                                                           \
-        if (MW_UNLIKELY(!self))                                                                              \
+        if (MW_UNLIKELY(!self) && !mw_plan_wants(bytes))                                                     \
             return call;                                                                                     \
-        void *start = mw_track_allocated(self, call, bytes, MW_FRAME);                                       \
+        void *start = MW_LIKELY(self) ? mw_track_allocated(self, call, bytes, MW_FRAME)                      \
+                                      : mw_plan_allocated(call, bytes, MW_FRAME);                            \
         MW_KEEP_FRAME();                                                                                     \
         return start;                                                                                        \
     } while (0)

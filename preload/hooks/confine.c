@@ -1,6 +1,7 @@
 #include "hooks/confine.h"
 
 #include "hooks/next.h"
+#include "plan/plan.h"
 #include "runtime/checkpoint.h"
 #include "runtime/drain.h"
 #include "runtime/process.h"
@@ -54,6 +55,7 @@ static void stop_recording(void *unused)
 
 void mw_confine_for_good(void)
 {
+    mw_plan_stop();
     if (mw_process_is_ours())
         mw_process_aside(stop_recording, NULL);
 }

@@ -1,5 +1,6 @@
 /* dlclose, unlike dlopen and dlsym, does not care who calls it, and so can be wrapped. */
 #include "hooks/next.h"
+#include "plan/walker.h"
 #include "runtime/process.h"
 #include "unwind/modules.h"
 #include "unwind/paths.h"
@@ -28,6 +29,7 @@ MW_EXPORT int dlclose(void *handle)
     if (self)
         mw_aside(self, before_unloading, NULL);
     int result = MW_NEXT(dlclose)(handle);
+    self = self ? self : mw_walker();
     if (self)
         mw_aside(self, after_unloading, NULL);
     return result;

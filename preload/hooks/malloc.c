@@ -50,10 +50,11 @@ MW_EXPORT int posix_memalign(void **out, size_t alignment, size_t bytes)
 {
     struct mw_thread *self = mw_track_enter();
     int err = MW_NEXT(posix_memalign)(out, alignment, bytes);
-    if (self) {
+    if (self)
         mw_track_allocated(self, err ? NULL : *out, bytes, MW_FRAME);
-        MW_KEEP_FRAME();
-    }
+    else if (!err && mw_plan_wants(bytes))
+        mw_plan_allocated(*out, bytes, MW_FRAME);
+    MW_KEEP_FRAME();
     return err;
 }
 
@@ -118,8 +119,13 @@ MW_EXPORT void *realloc(void *block, size_t bytes)
     struct mw_thread *self = mw_track_enter();
     struct mw_block old;
     if (MW_UNLIKELY(!self)) {
+        unsigned entry = mw_placed_release(NULL, block);
         mw_track_forget(block);
-        return mw_next.realloc(block, bytes);
+        if (!mw_plan_wants(bytes))
+            return mw_next.realloc(block, bytes);
+        void *placed = mw_plan_resized(mw_next.realloc(block, bytes), bytes, MW_FRAME, entry);
+        MW_KEEP_FRAME();
+        return placed;
     }
     if (block && mw_track_remove(self, mw_heap.blocks, block, &old))
         return resize(self, &old, block, bytes);

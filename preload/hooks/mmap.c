@@ -131,8 +131,10 @@ MW_EXPORT void *mmap(void *wanted, size_t bytes, int protection, int flags, int 
         mw_thread_settle_own(self);
         mw_track_pages_leaving(self);
     }
+    if (flags & MAP_FIXED)
+        mw_placed_unmapping(wanted, bytes);
     void *start = MW_NEXT(mmap)(wanted, bytes, protection, flags, fd, offset);
-    if (!self || start == MAP_FAILED)
+    if (start == MAP_FAILED)
         return start;
     struct change change = { .start = (uintptr_t)start,
                              .bytes = bytes,
@@ -140,8 +142,10 @@ MW_EXPORT void *mmap(void *wanted, size_t bytes, int protection, int flags, int 
                              .flags = flags,
                              .fd = fd,
                              .shm_id = -1 };
-    after_mapping(self, &change, MW_FRAME);
-    if ((flags & (MAP_POPULATE | MAP_LOCKED)) && protection != PROT_NONE)
+    if (self)
+        after_mapping(self, &change, MW_FRAME);
+    mw_plan_mapped(start, bytes, protection, flags, MW_FRAME);
+    if (self && (flags & (MAP_POPULATE | MAP_LOCKED)) && protection != PROT_NONE)
         mw_track_touched(self, (struct mw_touch_record){
                                    .time_ns = mw_now_ns(),
                                    .start = change.start,
@@ -160,6 +164,7 @@ MW_EXPORT int munmap(void *start, size_t bytes)
     struct mw_thread *self = watcher();
     if (self)
         before_unmapping(self, start, bytes);
+    mw_placed_unmapping(start, bytes);
     return MW_NEXT(munmap)(start, bytes);
 }
 
@@ -195,6 +200,7 @@ MW_EXPORT void *mremap(void *old_start, size_t old_bytes, size_t bytes, int flag
     if (!mw_next_resolved())
         return (void *)mw_sys_as_libc(mw_syscall(SYS_mremap, old_start, old_bytes, bytes, flags, wanted));
     struct mw_thread *self = watcher();
+    mw_placed_release_range(old_start, old_bytes);
     if (!self)
         return MW_NEXT(mremap)(old_start, old_bytes, bytes, flags, wanted);
     struct change old = { .start = (uintptr_t)old_start, .bytes = old_bytes };

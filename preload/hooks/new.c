@@ -87,6 +87,8 @@ static __attribute__((noinline)) void *allocate(uintptr_t bytes, uintptr_t b, ui
     entered = NULL;
     if (self)
         mw_track_allocated(self, start, bytes, MW_FRAME);
+    else if (entry->route == TRACKED && mw_plan_wants(bytes))
+        mw_plan_allocated(start, bytes, MW_FRAME);
     if (!start && entry->route == BY_MALLOC)
         start = fail_in_callers_library(entry, __builtin_return_address(0), bytes, b, c);
     MW_KEEP_FRAME();

@@ -1,6 +1,7 @@
 /* Creating, joining and detaching threads. A thread that we miss here is adopted by its first wrapper. */
 #include "heap/track.h"
 #include "hooks/next.h"
+#include "plan/walker.h"
 #include "runtime/drain.h"
 #include "runtime/process.h"
 #include "runtime/slots.h"
@@ -20,10 +21,11 @@ MW_NEXT_ENTRY(thrd_detach);
 
 static __attribute__((noinline)) void begin(struct mw_slot *slot)
 {
-    if (MW_LOAD(mw_process.phase) != MW_RECORDING)
+    if (!mw_process_is_running())
         return;
     mw_slot_set_handle(slot, slot->birth.serial, pthread_self());
     slot->birth.stack = mw_stack_created(slot->stack_bytes);
+    mw_plan_thread_begins(&slot->birth);
     mw_thread_begin(&slot->birth);
 }
 
@@ -45,8 +47,9 @@ static int start_c11_thread(void *argument)
 /* NULL: the thread goes unwrapped. */
 static struct mw_slot *prepare(const pthread_attr_t *attr, uintptr_t routine, void *argument)
 {
-    if (!mw_thread_ready() || MW_LOAD(mw_process.phase) != MW_RECORDING)
+    if ((!mw_thread_ready() && !mw_walker()) || !mw_process_is_running())
         return NULL;
+    mw_plan_thread_coming();
     pthread_attr_t defaults;
     pthread_attr_init(&defaults);
     int detach_state = PTHREAD_CREATE_JOINABLE;
@@ -104,9 +107,7 @@ MW_EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 
 static struct mw_slot *slot_of(pthread_t handle)
 {
-    return MW_LOAD(mw_process.phase) == MW_RECORDING && mw_self->state != MW_THREAD_WIPED
-               ? mw_slot_find(handle)
-               : NULL;
+    return mw_process_is_running() && mw_self->state != MW_THREAD_WIPED ? mw_slot_find(handle) : NULL;
 }
 
 /* Both families return 0 for success. */
@@ -114,7 +115,7 @@ static struct mw_slot *slot_of(pthread_t handle)
     do {                                                                                                     \
         struct mw_slot *slot = slot_of(handle);                                                              \
         int result = call;                                                                                   \
-        if (slot && !result && MW_LOAD(mw_process.phase) == MW_RECORDING)                                    \
+        if (slot && !result && mw_process_is_running())                                                      \
             on_success(slot);                                                                                \
         return result;                                                                                       \
     } while (0)

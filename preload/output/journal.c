@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/text.h"
+#include "runtime/process.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -21,6 +22,8 @@ static struct {
 
 void mw_journal_add(enum mw_record_kind kind, const void *record, size_t fields, const char *text)
 {
+    if (MW_LOAD(mw_process.phase) == MW_PLACING)
+        return;
     mw_lock(&lock);
     mw_stream_add(&stream, kind, record, fields, text);
     mw_unlock(&lock);

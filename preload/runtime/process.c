@@ -4,6 +4,7 @@
 #include "heap/track.h"
 #include "hooks/next.h"
 #include "output/journal.h"
+#include "plan/plan.h"
 #include "runtime/checkpoint.h"
 #include "runtime/drain.h"
 #include "runtime/environment.h"
@@ -129,6 +130,14 @@ static void start_sampling(struct mw_thread *first, const struct mw_birth *birth
                second_best ? " (perf events are refused: see memwatch doctor)" : "", folder);
 }
 
+static void start_placing(const struct mw_birth *birth)
+{
+    mw_clock_start();
+    MW_STORE(mw_process.phase, MW_PLACING);
+    if (!mw_plan_start(NULL, birth))
+        MW_STORE(mw_process.phase, MW_FINISHED);
+}
+
 static struct mw_thread *start_recording(struct mw_birth *birth)
 {
     if (!mw_run_is_led_here())
@@ -136,7 +145,12 @@ static struct mw_thread *start_recording(struct mw_birth *birth)
     mw_environment_anchor_preload();
     if (mw_run_is_abandoned() || meets_sanitizer())
         return NULL;
-    const char *folder = mw_settings_read() ? mw_run_join() : NULL;
+    bool has_settings = mw_settings_read();
+    if (has_settings && mw_plan_is_all()) {
+        start_placing(birth);
+        return NULL;
+    }
+    const char *folder = has_settings ? mw_run_join() : NULL;
     if (!folder) {
         mw_run_abandon();
         return NULL;
@@ -153,6 +167,7 @@ static struct mw_thread *start_recording(struct mw_birth *birth)
     mw_journal_add_facts();
     mw_modules_refresh();
     mw_modules_write();
+    mw_plan_start(first, birth);
     mw_journal_flush();
     if (mw_streams_error())
         mw_say("cannot write to %s (%s); not recording. Set MEMWATCH_OUT to another folder.", folder,
@@ -163,9 +178,9 @@ static struct mw_thread *start_recording(struct mw_birth *birth)
 static void start(void *birth)
 {
     struct mw_thread *first = start_recording(birth);
-    MW_STORE(mw_process.phase, first ? MW_RECORDING : MW_FINISHED);
     if (!first)
         return;
+    MW_STORE(mw_process.phase, MW_RECORDING);
     first->state = MW_THREAD_READY;
     mw_self = first;
     if (mw_streams_error())
@@ -236,6 +251,7 @@ __attribute__((constructor)) static void process_begins(void)
 {
     struct mw_thread *self = mw_thread_ready();
     mw_environment_publish();
+    mw_plan_watch_forks();
     if (!self)
         return;
     pthread_atfork(NULL, NULL, after_libc_fork);
@@ -244,6 +260,7 @@ __attribute__((constructor)) static void process_begins(void)
 
 __attribute__((destructor)) static void process_ends(void)
 {
+    mw_plan_finish();
     mw_checkpoint_end(MW_END_EXIT);
 }
 

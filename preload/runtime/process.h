@@ -9,6 +9,7 @@ enum mw_phase {
     MW_UNSTARTED,
     MW_STARTING,
     MW_RECORDING,
+    MW_PLACING,  /* a plan is applied and nothing is recorded */
     MW_FINISHED, /* or never begun: wrappers only pass calls on */
 };
 
@@ -29,6 +30,13 @@ void mw_process_after_fork(void);
 static inline bool mw_process_is_ours(void)
 {
     return MW_LOAD(mw_process.phase) == MW_RECORDING && (uint64_t)mw_syscall(SYS_getpid) == mw_process.pid;
+}
+
+/* Whether threads are given slots. */
+static inline bool mw_process_is_running(void)
+{
+    int phase = MW_LOAD(mw_process.phase);
+    return phase == MW_RECORDING || phase == MW_PLACING;
 }
 
 static inline bool mw_process_paused_at(uint64_t time_ns)

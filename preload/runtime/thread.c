@@ -222,7 +222,7 @@ struct mw_thread *mw_thread_prepare(void)
         int phase = MW_LOAD(mw_process.phase);
         if (phase == MW_UNSTARTED)
             mw_process_start();
-        else if (phase >= MW_FINISHED)
+        else if (phase > MW_RECORDING)
             mw_thread_ignore();
         else if (phase == MW_RECORDING && mw_process_is_ours())
             adopt();

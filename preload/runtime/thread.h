@@ -63,7 +63,9 @@ struct mw_thread *mw_thread_prepare(void);
 MW_INLINE struct mw_thread *mw_thread_ready(void)
 {
     struct mw_thread *self = mw_self;
-    return MW_LIKELY(self->state == MW_THREAD_READY) ? self : mw_thread_prepare();
+    if (MW_LIKELY(self->state == MW_THREAD_READY))
+        return self;
+    return self->state == MW_THREAD_IGNORED ? NULL : mw_thread_prepare();
 }
 
 /*

@@ -30,6 +30,11 @@ const struct mw_module *mw_module_at(uintptr_t address)
     return NULL;
 }
 
+const struct mw_module *mw_module_numbered(unsigned index)
+{
+    return index < MW_LOAD(count) ? &modules[index] : NULL;
+}
+
 static void write_module(struct mw_module *module)
 {
     struct mw_module_record record = { module->seen_ns, module->start,      module->end,

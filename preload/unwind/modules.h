@@ -18,7 +18,9 @@ struct mw_module {
 
 /* Takes no lock. Knows the modules of the last refresh. */
 const struct mw_module *mw_module_at(uintptr_t address);
-/* The same, but looks for new modules on a miss. With signals blocked, like all below. */
+/* In order of discovery, unloaded ones too; NULL past the last. */
+const struct mw_module *mw_module_numbered(unsigned index);
+/* Like mw_module_at, but looks for new modules on a miss. With signals blocked, like all below. */
 const struct mw_module *mw_module_seek(uintptr_t address);
 /* Cheap when nothing was loaded. */
 void mw_modules_refresh(void);
