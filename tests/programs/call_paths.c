@@ -1,0 +1,63 @@
+/* Allocates a known number of blocks through frames of each shape, all by one call of malloc. */
+#include "scenario.h"
+
+#include <alloca.h>
+
+static volatile size_t scratch_bytes = 24;
+
+static APART void *xmalloc(size_t bytes)
+{
+    return keep(malloc(bytes));
+}
+
+static APART void *variable_frame(void)
+{
+    keep(alloca(scratch_bytes += 40));
+    return keep(xmalloc(100));
+}
+
+/* With both, gcc finds the frame's end through a stored pointer. */
+static APART void *realigned_frame(void)
+{
+    _Alignas(64) char aligned[64];
+    keep(aligned);
+    keep(alloca(scratch_bytes));
+    return keep(variable_frame());
+}
+
+static APART void *large_frame(void)
+{
+    char large[100000];
+    keep(large);
+    return keep(realigned_frame());
+}
+
+#define CALLER(name, times, callee) \
+    static APART void *name(void *unused) \
+    { \
+        for (volatile int i = 0; i < (times); i++) \
+            free(callee); \
+        return unused; \
+    }
+
+CALLER(eleven_plain, 11, xmalloc(100))
+CALLER(twelve_variable, 12, variable_frame())
+CALLER(thirteen_variable, 13, variable_frame())
+CALLER(fourteen_realigned, 14, realigned_frame())
+CALLER(fifteen_large, 15, large_frame())
+CALLER(sixteen_large, 16, large_frame())
+
+static void shapes(void)
+{
+    void *(*callers[])(void *) = { eleven_plain, twelve_variable, thirteen_variable, fourteen_realigned, fifteen_large, sixteen_large };
+    for (size_t i = 0; i < sizeof(callers) / sizeof(*callers); i++)
+        join(spawn(callers[i], NULL));
+}
+
+static void ten_million(void)
+{
+    for (int i = 0; i < 10000000; i++)
+        free(xmalloc(32));
+}
+
+SCENARIO_MAIN(SCENARIO(shapes), SCENARIO(ten_million))

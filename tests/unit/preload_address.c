@@ -1,0 +1,170 @@
+/*
+ * Holds the address decoder against the processor. Each piece of code runs twice: with its target page
+ * protected, so that the fault reports the true address, and then up to a trap, whose registers are the sample.
+ */
+#include "address.h"
+#include "os/sys.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include <cmocka.h>
+
+#define TRAP_FLAG "pushf; orl $0x100, (%rsp); popf; "
+
+/* Each piece gets a target page in the low 4 GB in rdi, and the page's distance from the thread pointer in rsi. */
+#define PIECE(name, code) \
+    void name(char *, uintptr_t); \
+    __asm__(".text; .fill 80, 1, 0x90; " #name ": " code "; ud2")
+
+static _Alignas(4096) __attribute__((used)) char global_page[4096];
+
+PIECE(base_only, "mov (%rdi), %rax");
+PIECE(base_index_scale, "mov $37, %ecx; movss -12(%rdi, %rcx, 4), %xmm0");
+PIECE(high_registers, "mov %rdi, %r13; mov $9, %r10d; mov %eax, 0x100(%r13, %r10, 8)");
+PIECE(index_only, "shr $3, %rdi; addl $1, 24(, %rdi, 8)");
+PIECE(rip_relative, "movl $7, global_page + 72(%rip)");
+PIECE(thread_local, "mov %fs:0x28(%rsi), %rax");
+PIECE(narrow_address, "movabs $0x1234500000040, %rbx; add %rdi, %rbx; mov (%ebx), %eax");
+PIECE(push, "lea 512(%rdi), %rsp; push %rax");
+PIECE(pop, "lea 512(%rdi), %rsp; pop %rcx");
+PIECE(string_store, "add $80, %rdi; stosq");
+PIECE(string_backwards, "lea 80(%rdi), %rsi; std; lodsl");
+PIECE(vector_store, "movups %xmm0, 48(%rdi)");
+PIECE(locked, "lock xadd %eax, 128(%rdi)");
+PIECE(fused_compare, "cmpl $-1, 20(%rdi); je 1f; ud2; 1:");
+PIECE(copy, "mov %rdi, %rsi; add $2048, %rdi; mov $100, %ecx; " TRAP_FLAG "rep movsb");
+PIECE(load_address, "lea 8(%rdi), %rax");
+PIECE(wide_nop, "nopw 8(%rdi, %rdi)");
+PIECE(prefetch, "prefetcht0 8(%rdi)");
+PIECE(gather, "vpxor %ymm1, %ymm1, %ymm1; vpcmpeqd %ymm2, %ymm2, %ymm2; vpgatherdd %ymm2, (%rdi, %ymm1, 4), %ymm0");
+/* The word at the start of the page is 0, and the sample follows the first load. */
+PIECE(chase, "mov $2, %ecx; mov $5, %edx; xor %eax, %eax; " TRAP_FLAG
+             "1: mov (%rdi, %rax, 8), %rax; lea 3(%rax, %rdx), %rax; shl $2, %eax; dec %ecx; jnz 1b");
+PIECE(jump_target, "mov $3, %eax; " TRAP_FLAG "jmp 1f; mov 800(%rdi), %edx; 1: imul $24, %rax; add %rax, %rdi; mov 4(%rdi), %ecx");
+PIECE(far_jump_target, TRAP_FLAG "jmp 1f; .fill 600, 1, 0x90; mov 800(%rdi), %edx; 1: mov 4(%rdi), %ecx");
+PIECE(spilled_chase, "lea -64(%rsp), %rbp; mov %rdi, 8(%rbp); mov %rdi, %rax; sub $128, %rsp; " TRAP_FLAG
+                     "1: mov (%rax), %rax; add 8(%rbp), %rax; add $40, %rax; jmp 1b");
+
+static sigjmp_buf stopped;
+static uint64_t registers[MW_REGISTERS], fault_address;
+static struct mw_decoder decoder;
+static struct mw_sample_record sample;
+static char *page;
+
+static void stop(int number, siginfo_t *info, void *context)
+{
+    if (number == SIGSEGV)
+        fault_address = (uintptr_t)info->si_addr;
+    mw_arch_registers_from_context(context, registers);
+    if (number != SIGSEGV)
+        mw_address_find(&decoder, registers, &sample); /* here, while the piece's stack is intact */
+    siglongjmp(stopped, 1);
+}
+
+static void run(void (*piece)(char *, uintptr_t), int protection)
+{
+    static const int signals[] = { SIGSEGV, SIGILL, SIGTRAP };
+    struct sigaction action = { .sa_sigaction = stop, .sa_flags = SA_SIGINFO | SA_ONSTACK }, before[MW_COUNT(signals)];
+    for (size_t i = 0; i < MW_COUNT(signals); i++)
+        sigaction(signals[i], &action, &before[i]);
+    mprotect(page, 4096, protection);
+    mprotect(global_page, 4096, protection);
+    sample = (struct mw_sample_record){ .time_ns = 1 };
+    if (!sigsetjmp(stopped, 1))
+        piece(page, (uintptr_t)page - mw_arch_thread_pointer());
+    for (size_t i = 0; i < MW_COUNT(signals); i++)
+        sigaction(signals[i], &before[i], NULL);
+}
+
+static void expect_true_address(void (*piece)(char *, uintptr_t), unsigned flags)
+{
+    fault_address = 0;
+    run(piece, PROT_NONE);
+    uint64_t faulting_ip = registers[MW_REG_IP];
+    run(piece, PROT_READ | PROT_WRITE);
+    assert_int_not_equal(fault_address, 0);
+    assert_int_equal(sample.address, fault_address);
+    assert_int_equal(sample.ip, faulting_ip);
+    assert_int_equal(sample.flags & 0xff, flags);
+}
+
+static void finished_accesses_match_the_processor(void **state)
+{
+    (void)state;
+    expect_true_address(base_only, MW_SAMPLE_LOAD);
+    expect_true_address(base_index_scale, MW_SAMPLE_LOAD);
+    expect_true_address(high_registers, MW_SAMPLE_STORE);
+    expect_true_address(index_only, MW_SAMPLE_LOAD | MW_SAMPLE_STORE);
+    expect_true_address(rip_relative, MW_SAMPLE_STORE);
+    expect_true_address(thread_local, MW_SAMPLE_LOAD);
+    expect_true_address(narrow_address, MW_SAMPLE_LOAD);
+    expect_true_address(push, MW_SAMPLE_STORE);
+    expect_true_address(pop, MW_SAMPLE_LOAD);
+    expect_true_address(string_store, MW_SAMPLE_STORE);
+    expect_true_address(string_backwards, MW_SAMPLE_LOAD);
+    expect_true_address(vector_store, MW_SAMPLE_STORE);
+    expect_true_address(locked, MW_SAMPLE_LOAD | MW_SAMPLE_STORE | MW_SAMPLE_ATOMIC);
+    expect_true_address(fused_compare, MW_SAMPLE_LOAD);
+}
+
+static void an_interrupted_copy_gives_both_its_addresses(void **state)
+{
+    unsigned loads = 0, stores = 0;
+    (void)state;
+    for (int i = 0; i < 64; i++) {
+        run(copy, PROT_READ | PROT_WRITE);
+        if (!registers[MW_REG_CX]) /* some processors finish a short copy in one step */
+            skip();
+        bool stored = sample.flags & MW_SAMPLE_STORE;
+        assert_int_equal(sample.address, registers[stored ? MW_REG_DI : MW_REG_SI]);
+        stores += stored;
+        loads += !stored;
+    }
+    assert_true(loads > 8 && stores > 8);
+}
+
+static void what_touches_nothing_known_gets_no_address(void **state)
+{
+    void (*pieces[])(char *, uintptr_t) = { load_address, wide_nop, prefetch, gather };
+    (void)state;
+    for (size_t i = 0; i < MW_COUNT(pieces) - !__builtin_cpu_supports("avx2"); i++) {
+        run(pieces[i], PROT_READ | PROT_WRITE);
+        assert_int_equal(sample.address, 0);
+    }
+}
+
+static void expect_next_access(void (*piece)(char *, uintptr_t), uintptr_t offset, unsigned how)
+{
+    memset(page, 0, 4096);
+    run(piece, PROT_READ | PROT_WRITE);
+    assert_int_equal(sample.address - (uintptr_t)page, offset);
+    assert_int_equal(sample.flags & 0xff, MW_SAMPLE_LOAD | how);
+}
+
+static void a_stale_register_is_never_used(void **state)
+{
+    (void)state;
+    expect_next_access(chase, (3 + 5) * 4 * 8, MW_SAMPLE_FORWARD);
+    expect_next_access(jump_target, 3 * 24 + 4, MW_SAMPLE_FORWARD);
+    expect_next_access(far_jump_target, 4, MW_SAMPLE_FORWARD);
+    expect_next_access(spilled_chase, 40, MW_SAMPLE_REPLAYED);
+}
+
+int main(void)
+{
+    static char signal_stack[1 << 18];
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finished_accesses_match_the_processor),
+        cmocka_unit_test(an_interrupted_copy_gives_both_its_addresses),
+        cmocka_unit_test(what_touches_nothing_known_gets_no_address),
+        cmocka_unit_test(a_stale_register_is_never_used),
+    };
+    page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    decoder.thread_pointer = mw_arch_thread_pointer();
+    sigaltstack(&(stack_t){ signal_stack, 0, sizeof(signal_stack) }, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
