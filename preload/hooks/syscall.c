@@ -1,6 +1,7 @@
 /* Calls that have no function of their own in libc. libnuma and libseccomp make theirs through syscall(). */
 #include "hooks/confine.h"
 #include "hooks/next.h"
+#include "os/filter.h"
 #include "runtime/checkpoint.h"
 #include "runtime/policy.h"
 
@@ -15,7 +16,8 @@ enum {
     THREAD_POLICY,
     FILTER,
     CONFINING,
-    EXIT
+    EXIT,
+    ASKS_POLICY
 };
 
 /* The stub in entry.S sends calls that have an entry here to mw_watch_syscall. */
@@ -24,7 +26,7 @@ const uint8_t mw_watched_syscalls[512] = {
     [SYS_seccomp] = FILTER,       [SYS_unshare] = CONFINING,
     [SYS_setns] = CONFINING,      [SYS_capset] = CONFINING,
     [SYS_pivot_root] = CONFINING, [SYS_landlock_restrict_self] = CONFINING,
-    [SYS_exit_group] = EXIT,
+    [SYS_exit_group] = EXIT,      [SYS_get_mempolicy] = ASKS_POLICY,
 };
 
 extern MW_HIDDEN long (*mw_next_syscall)(long, ...);
@@ -55,6 +57,9 @@ long mw_watch_syscall(long number, long a, long b, long c, long d, long e, long 
     if (kind == FILTER &&
         ((int)a == SECCOMP_SET_MODE_STRICT ? !(int)b && !c : (int)a == SECCOMP_SET_MODE_FILTER && c))
         mw_confine_for_good();
+    /* libnuma's constructor asks, and it may be loaded for our sake alone. */
+    if (kind == ASKS_POLICY && mw_filter_kills_others())
+        return mw_sys_as_libc(-ENOSYS);
     if (kind == EXIT)
         mw_checkpoint_end(MW_END_EXIT);
     bool confining = kind == CONFINING && mw_confine_begin(number != SYS_capset);

@@ -1,5 +1,6 @@
 #include "os/perf.h"
 
+#include "os/filter.h"
 #include "os/sys.h"
 
 #include <sys/mman.h>
@@ -12,6 +13,8 @@ static bool is_event(int fd, uint64_t id)
 
 int mw_sys_perf_open(struct perf_event_attr *attr, int group_fd, uint64_t *id_out)
 {
+    if (mw_filter_kills_perf())
+        return -EPERM;
     attr->size = sizeof(*attr);
     int fd = (int)mw_syscall(SYS_perf_event_open, attr, 0, -1, group_fd, PERF_FLAG_FD_CLOEXEC);
     if (fd >= 0 && mw_syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, id_out))

@@ -8,6 +8,8 @@
 #include "unwind/modules.h"
 #include "unwind/totals.h"
 
+#define PASSING_THROUGH_NS 3000000
+
 static struct mw_lock lock;
 static uint64_t threads_unseen;
 /* An exec is under way, which would cut a write short. */
@@ -113,7 +115,8 @@ void mw_checkpoint_count_unseen(uint64_t threads)
 /* A child forked only to run another program has nothing to tell, and a build forks thousands. */
 static bool is_passing_through(void)
 {
-    return !mw_journal_has_file() && mw_threads_count() == 1 && !mw_threads_at(0)->stream.file_bytes;
+    return !mw_journal_has_file() && mw_threads_count() == 1 && !mw_threads_at(0)->stream.file_bytes &&
+           mw_clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < PASSING_THROUGH_NS;
 }
 
 static void write_end(enum mw_end_kind kind)

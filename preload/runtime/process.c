@@ -3,6 +3,7 @@
 #include "heap/ranges.h"
 #include "heap/track.h"
 #include "hooks/next.h"
+#include "os/filter.h"
 #include "output/journal.h"
 #include "plan/plan.h"
 #include "runtime/checkpoint.h"
@@ -98,6 +99,15 @@ static bool meets_sanitizer(void)
     return false;
 }
 
+static bool meets_deadly_filter(void)
+{
+    if (mw_filter_check())
+        return false;
+    mw_say("a seccomp filter would kill the program for a system call of ours; not recording. Run it without "
+           "the filter.");
+    return true;
+}
+
 static struct mw_thread *start_tables(struct mw_birth *birth)
 {
     mw_heap.blocks = mw_map(sizeof(*mw_heap.blocks));
@@ -143,7 +153,7 @@ static struct mw_thread *start_recording(struct mw_birth *birth)
     if (!mw_run_is_led_here())
         mw_journal_keep_quiet();
     mw_environment_anchor_preload();
-    if (mw_run_is_abandoned() || meets_sanitizer())
+    if (meets_deadly_filter() || mw_run_is_abandoned() || meets_sanitizer())
         return NULL;
     bool has_settings = mw_settings_read();
     if (has_settings && mw_plan_is_all()) {

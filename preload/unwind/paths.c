@@ -30,22 +30,23 @@ static unsigned branching_depth;
 static struct mw_arena arena;
 static struct mw_lock lock;
 
-static const struct mw_path *insert(struct mw_path shape, const struct mw_step *steps, const char *name)
+static const struct mw_path *insert(const struct mw_path *shape, const struct mw_step *steps,
+                                    const char *name)
 {
-    size_t bytes = sizeof(shape) + shape.steps_count * sizeof(*steps);
+    size_t bytes = sizeof(*shape) + shape->steps_count * sizeof(*steps);
     struct mw_path *path = sites < MW_MAX_SITES ? mw_arena_take(&arena, bytes) : NULL;
     if (!path)
         return by_site[OVERFLOW_SITE];
-    *path = shape;
+    *path = *shape;
     path->site = sites;
     path->time_ns = mw_now_ns();
-    memcpy(path->steps, steps, shape.steps_count * sizeof(*steps));
+    memcpy(path->steps, steps, shape->steps_count * sizeof(*steps));
     by_site[sites] = path;
     if (name)
         names[sites] = mw_arena_copy(&arena, name);
     MW_STORE(sites, sites + 1);
     tree_bytes += bytes;
-    struct mw_path **link = mw_path_bucket(shape.parent, steps[0].return_address);
+    struct mw_path **link = mw_path_bucket(shape->parent, steps[0].return_address);
     while (*link)
         link = &(*link)->next_in_bucket;
     /* Release: pairs with mw_path_branch. */
@@ -132,7 +133,7 @@ static const struct mw_path *grow(const struct mw_thread *self, const struct bra
                              .steps_count = count - first,
                              .kind = MW_SITE_HEAP,
                              .flags = whole ? 0 : MW_SITE_CUT };
-    return insert(shape, steps + first, NULL);
+    return insert(&shape, steps + first, NULL);
 }
 
 static void add_branch(struct mw_thread *self, void *argument)
@@ -192,7 +193,7 @@ uint32_t mw_site_derive(const struct mw_path *base, uintptr_t routine, enum mw_s
     mw_lock(&lock);
     path = mw_path_branch(base, DERIVED, key);
     if (!path)
-        path = insert(shape, steps, name);
+        path = insert(&shape, steps, name);
     mw_unlock(&lock);
     return path ? path->site : 0;
 }

@@ -13,3 +13,7 @@ def remote_percent: 100 * .remote / (.local + .remote);
 def outline:
     (.run // del(.objects) | tojson | .[:1500]),
     (.objects[:8][]? | with_entries(select(.value | type != "array")) | tojson | .[:400]);
+
+# The objects whose call paths pass through a function, and their samples.
+def passing($function): .objects[] | select(any(.stack[]; .function // "" | test("(^|::)\($function)\\b")));
+def through($function): [passing($function) | .samples] | add // 0;

@@ -3,7 +3,8 @@
 
 #include <semaphore.h>
 
-#define SECONDS 0.25
+/* The signal source is slow to gather samples, so a third argument asks for a longer run. */
+#define SECONDS (scenario_arguments[3] ? 1.5 : 0.25)
 #define ROUND 3000
 
 static size_t block_bytes(void)
@@ -121,4 +122,5 @@ static void chase_indexes(void)
     keep(next + at);
 }
 
-SCENARIO_MAIN(SCENARIO(reuse), SCENARIO(cross_thread), SCENARIO(grow), SCENARIO(chase_pointers), SCENARIO(chase_indexes))
+SCENARIO_MAIN(SCENARIO(reuse), SCENARIO(cross_thread), SCENARIO(grow), SCENARIO(chase_pointers),
+              SCENARIO(chase_indexes))

@@ -32,12 +32,12 @@ static APART void *large_frame(void)
     return keep(realigned_frame());
 }
 
-#define CALLER(name, times, callee) \
-    static APART void *name(void *unused) \
-    { \
-        for (volatile int i = 0; i < (times); i++) \
-            free(callee); \
-        return unused; \
+#define CALLER(name, times, callee)                                                                          \
+    static APART void *name(void *unused)                                                                    \
+    {                                                                                                        \
+        for (volatile int i = 0; i < (times); i++)                                                           \
+            free(callee);                                                                                    \
+        return unused;                                                                                       \
     }
 
 CALLER(eleven_plain, 11, xmalloc(100))
@@ -49,7 +49,8 @@ CALLER(sixteen_large, 16, large_frame())
 
 static void shapes(void)
 {
-    void *(*callers[])(void *) = { eleven_plain, twelve_variable, thirteen_variable, fourteen_realigned, fifteen_large, sixteen_large };
+    void *(*callers[])(void *) = { eleven_plain,       twelve_variable, thirteen_variable,
+                                   fourteen_realigned, fifteen_large,   sixteen_large };
     for (size_t i = 0; i < sizeof(callers) / sizeof(*callers); i++)
         join(spawn(callers[i], NULL));
 }

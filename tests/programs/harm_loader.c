@@ -58,7 +58,8 @@ static void sibling_by_runpath(void)
 
 static void deep_binding(void)
 {
-    void (*plugin_free)(void *) = (void (*)(void *))dlsym(load("libtwin_one.so", RTLD_DEEPBIND), "plugin_free");
+    void (*plugin_free)(void *) =
+        (void (*)(void *))dlsym(load("libtwin_one.so", RTLD_DEEPBIND), "plugin_free");
     for (size_t i = 0; i < 100000; i++)
         plugin_free(malloc(i % 9000));
 }
@@ -158,7 +159,8 @@ static void fiber(void)
 static void map_in_handler(int number)
 {
     (void)number;
-    munmap(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096); /* NOLINT(bugprone-signal-handler) */
+    munmap(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+           4096); /* NOLINT(bugprone-signal-handler) */
 }
 
 static void handler_reenters(void)
@@ -171,6 +173,7 @@ static void handler_reenters(void)
         allocate_at_depth(i % 5000);
 }
 
-SCENARIO_MAIN(SCENARIO(early_constructor), SCENARIO(reload_at_same_address), SCENARIO(dynamic_tls), SCENARIO(sibling_by_runpath),
-              SCENARIO(deep_binding), SCENARIO(private_cxx_plugin), SCENARIO(loader_lock_and_fork), SCENARIO(registered_frames),
-              SCENARIO(code_without_tables), SCENARIO(fiber), SCENARIO(handler_reenters))
+SCENARIO_MAIN(SCENARIO(early_constructor), SCENARIO(reload_at_same_address), SCENARIO(dynamic_tls),
+              SCENARIO(sibling_by_runpath), SCENARIO(deep_binding), SCENARIO(private_cxx_plugin),
+              SCENARIO(loader_lock_and_fork), SCENARIO(registered_frames), SCENARIO(code_without_tables),
+              SCENARIO(fiber), SCENARIO(handler_reenters))

@@ -11,6 +11,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -19,13 +20,13 @@
 
 #define NOBODY 65534
 
-#define WORK(name) \
-    static APART void *name(void *unused) \
-    { \
-        void *block = keep(malloc(8192)); \
-        hammer_for(block, 8192, 0.04); \
-        free(block); \
-        return unused; \
+#define WORK(name)                                                                                           \
+    static APART void *name(void *unused)                                                                    \
+    {                                                                                                        \
+        void *block = keep(malloc(8192));                                                                    \
+        hammer_for(block, 8192, 0.04);                                                                       \
+        free(block);                                                                                         \
+        return unused;                                                                                       \
     }
 
 WORK(work_before)
@@ -184,25 +185,33 @@ static void changes_root(void)
 static void filter_system_calls(struct sock_filter *code, unsigned short length)
 {
     CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-    CHECK(!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &(struct sock_fprog){ length, code }));
+    CHECK(!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+                   &(struct sock_fprog){ length, code }));
 }
 
 #define ON(call, action) BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 1), BPF_STMT(BPF_RET, action)
 
 static void sandboxes_itself(void)
 {
-    struct sock_filter code[] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), ON(SYS_brk, SECCOMP_RET_ALLOW), ON(SYS_clock_gettime, SECCOMP_RET_ALLOW),
-                                  ON(SYS_exit_group, SECCOMP_RET_ALLOW), BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS) };
+    struct sock_filter code[] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), ON(SYS_brk, SECCOMP_RET_ALLOW),
+                                  ON(SYS_clock_gettime, SECCOMP_RET_ALLOW),
+                                  ON(SYS_exit_group, SECCOMP_RET_ALLOW),
+                                  BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS) };
     work_before(NULL);
     filter_system_calls(code, sizeof(code) / sizeof(*code));
     work_after(NULL);
 }
 
-/* Not scenarios: these run the rest of the command line under a filter, as a service manager or container would. */
+/* Not scenarios: these run the rest of the command line under a filter, as a service manager or container
+ * would. */
 static void run_filtered(unsigned action)
 {
-    struct sock_filter code[] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), ON(SYS_perf_event_open, action), ON(SYS_move_pages, action),
-                                  ON(SYS_get_mempolicy, action), ON(SYS_process_vm_readv, action), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW) };
+    struct sock_filter code[] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                  ON(SYS_perf_event_open, action),
+                                  ON(SYS_move_pages, action),
+                                  ON(SYS_get_mempolicy, action),
+                                  ON(SYS_process_vm_readv, action),
+                                  BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW) };
     if (!scenario_arguments[2])
         return;
     filter_system_calls(code, sizeof(code) / sizeof(*code));
@@ -226,7 +235,8 @@ static void closes_descriptors(void)
     printf("first free: %d\n", dup(1));
     for (int fd = 3; fd < 4096; fd++)
         close(fd);
-    int files[] = { open("in", O_RDWR | O_CREAT | O_TRUNC, 0600), open("out", O_RDWR | O_CREAT | O_TRUNC, 0600) };
+    int files[] = { open("in", O_RDWR | O_CREAT | O_TRUNC, 0600),
+                    open("out", O_RDWR | O_CREAT | O_TRUNC, 0600) };
     CHECK(pwrite(files[0], "the program's own data", 22, 0) == 22);
     join(spawn(work_before, NULL));
     for (double end = cpu_seconds() + 0.2; cpu_seconds() < end;)
@@ -266,8 +276,24 @@ static void endless(void)
         work_before(NULL);
 }
 
-SCENARIO_MAIN(SCENARIO(child_work), SCENARIO(forks), SCENARIO(fork_without_handlers), SCENARIO(spawns), SCENARIO(execs),
-              SCENARIO(exec_without_environment), SCENARIO(daemonizes), SCENARIO(no_new_interruptions), SCENARIO(credentials_with_threads),
-              SCENARIO(new_user_namespace), SCENARIO(drops_privileges), SCENARIO(changes_root), SCENARIO(sandboxes_itself),
-              SCENARIO(refusing_filter), SCENARIO(killing_filter), SCENARIO(closes_descriptors), SCENARIO(no_descriptor_free),
+/* No two faults adjoin, so each is a record. */
+static void scattered_faults(void)
+{
+    static char pages[1024][4096] __attribute__((aligned(4096)));
+    madvise(pages, sizeof(pages), MADV_NOHUGEPAGE);
+    for (long rounds = scenario_arguments[2] ? strtol(scenario_arguments[2], NULL, 0) : 1; rounds > 0;
+         rounds--) {
+        for (size_t i = 0; i < 1024; i += 2)
+            pages[i][0] = 1;
+        madvise(pages, sizeof(pages), MADV_DONTNEED);
+        usleep(1000);
+    }
+}
+
+SCENARIO_MAIN(SCENARIO(scattered_faults), SCENARIO(child_work), SCENARIO(forks),
+              SCENARIO(fork_without_handlers), SCENARIO(spawns), SCENARIO(execs),
+              SCENARIO(exec_without_environment), SCENARIO(daemonizes), SCENARIO(no_new_interruptions),
+              SCENARIO(credentials_with_threads), SCENARIO(new_user_namespace), SCENARIO(drops_privileges),
+              SCENARIO(changes_root), SCENARIO(sandboxes_itself), SCENARIO(refusing_filter),
+              SCENARIO(killing_filter), SCENARIO(closes_descriptors), SCENARIO(no_descriptor_free),
               SCENARIO(sudden_exit), SCENARIO(aborts), SCENARIO(endless))

@@ -59,7 +59,8 @@ static void errno_kept(void)
 
 static void show(const char *call, void *block)
 {
-    printf("%s: %zu usable, errno %d\n", call, keep(block) ? malloc_usable_size(block) / 64 : 0, block ? 0 : errno);
+    printf("%s: %zu usable, errno %d\n", call, keep(block) ? malloc_usable_size(block) / 64 : 0,
+           block ? 0 : errno);
     errno = 0;
 }
 
@@ -134,8 +135,11 @@ static void threads_of_libc(void)
     thrd_t thread;
     int result = 0;
     timer_t timer;
-    CHECK(thrd_create(&thread, c11_busy, NULL) == thrd_success && thrd_join(thread, &result) == thrd_success && result == 42);
-    CHECK(!timer_create(CLOCK_MONOTONIC, &(struct sigevent){ .sigev_notify = SIGEV_THREAD, .sigev_notify_function = notified }, &timer));
+    CHECK(thrd_create(&thread, c11_busy, NULL) == thrd_success &&
+          thrd_join(thread, &result) == thrd_success && result == 42);
+    CHECK(!timer_create(CLOCK_MONOTONIC,
+                        &(struct sigevent){ .sigev_notify = SIGEV_THREAD, .sigev_notify_function = notified },
+                        &timer));
     timer_settime(timer, 0, &(struct itimerspec){ { 0, 0 }, { 0, 1000 } }, NULL);
     sem_wait(&done);
 }
@@ -152,7 +156,8 @@ static int cloned(void *unused)
 static void raw_clone(void)
 {
     static _Alignas(16) char stack[65536];
-    CHECK(clone(cloned, stack + sizeof(stack), CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL) > 0);
+    CHECK(clone(cloned, stack + sizeof(stack),
+                CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL) > 0);
     sem_wait(&done);
 }
 
@@ -212,7 +217,7 @@ static void failed_and_detached(void)
     pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
     for (int i = 0; i < 300; i++) {
         pthread_t *handle = malloc(1 << 20);
-        CHECK(!pthread_create(handle, &attr, post, handle));
+        CHECK(!pthread_create(handle, &attr, post, keep(handle)));
         sem_wait(&done);
     }
 }
@@ -323,7 +328,9 @@ static void many_live_threads(void)
         join(threads[i]);
 }
 
-SCENARIO_MAIN(SCENARIO(errno_kept), SCENARIO(edge_cases), SCENARIO(smallest_stack), SCENARIO(old_symbol_version), SCENARIO(under_libc_locks),
-              SCENARIO(threads_of_libc), SCENARIO(raw_clone), SCENARIO(cancellation), SCENARIO(late_destructors), SCENARIO(failed_and_detached),
-              SCENARIO(sigwait_gets_the_signal), SCENARIO(main_exits_first), SCENARIO(bare_exit), SCENARIO(exit_amid_allocations),
-              SCENARIO(thread_churn), SCENARIO(many_live_threads))
+SCENARIO_MAIN(SCENARIO(errno_kept), SCENARIO(edge_cases), SCENARIO(smallest_stack),
+              SCENARIO(old_symbol_version), SCENARIO(under_libc_locks), SCENARIO(threads_of_libc),
+              SCENARIO(raw_clone), SCENARIO(cancellation), SCENARIO(late_destructors),
+              SCENARIO(failed_and_detached), SCENARIO(sigwait_gets_the_signal), SCENARIO(main_exits_first),
+              SCENARIO(bare_exit), SCENARIO(exit_amid_allocations), SCENARIO(thread_churn),
+              SCENARIO(many_live_threads))

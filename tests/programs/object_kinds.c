@@ -23,10 +23,10 @@ static void use(void *block, size_t bytes)
     hammer_for(block, bytes, 0.04);
 }
 
-#define MAKER(name, expression) \
-    static APART char *name(void) \
-    { \
-        return keep(expression); \
+#define MAKER(name, expression)                                                                              \
+    static APART char *name(void)                                                                            \
+    {                                                                                                        \
+        return keep(expression);                                                                             \
     }
 
 MAKER(by_calloc, calloc(BYTES, 1))
@@ -67,7 +67,8 @@ static APART void *segment(void)
 
 static void heap(void)
 {
-    void *blocks[] = { by_calloc(), by_memalign(), by_aligned_alloc(), by_valloc(), by_reallocarray(), by_posix_memalign() };
+    void *blocks[] = { by_calloc(), by_memalign(),     by_aligned_alloc(),
+                       by_valloc(), by_reallocarray(), by_posix_memalign() };
     for (size_t i = 0; i < sizeof(blocks) / sizeof(*blocks); i++) {
         use(blocks[i], BYTES);
         free(blocks[i]);
@@ -136,4 +137,5 @@ static void annotated(void)
     memwatch_resume();
 }
 
-SCENARIO_MAIN(SCENARIO(heap), SCENARIO(mappings), SCENARIO(statics), SCENARIO(shared_with_child), SCENARIO(annotated))
+SCENARIO_MAIN(SCENARIO(heap), SCENARIO(mappings), SCENARIO(statics), SCENARIO(shared_with_child),
+              SCENARIO(annotated))

@@ -11,13 +11,13 @@ struct alignas(256) Aligned {
     char bytes[8192];
 };
 
-#define FORM(name, Type, make, release) \
-    static APART void name() \
-    { \
-        Type *block = static_cast<Type *>(keep(make)); \
-        CHECK(reinterpret_cast<uintptr_t>(block) % alignof(Type) == 0); \
-        hammer_for(block, sizeof(Type), 0.03); \
-        release block; /* NOLINT(bugprone-macro-parentheses) */ \
+#define FORM(name, Type, make, release)                                                                      \
+    static APART void name()                                                                                 \
+    {                                                                                                        \
+        Type *block = static_cast<Type *>(keep(make));                                                       \
+        CHECK(reinterpret_cast<uintptr_t>(block) % alignof(Type) == 0);                                      \
+        hammer_for(block, sizeof(Type), 0.03);                                                               \
+        release block; /* NOLINT(bugprone-macro-parentheses) */                                              \
     }
 
 FORM(form_single, Plain, new Plain, delete)

@@ -14,12 +14,12 @@
 /* A function that shows in a call path under its own name. */
 #define APART __attribute__((noinline, used))
 
-#define CHECK(condition) \
-    do { \
-        if (!(condition)) { \
-            fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition); \
-            exit(70); \
-        } \
+#define CHECK(condition)                                                                                     \
+    do {                                                                                                     \
+        if (!(condition)) {                                                                                  \
+            fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition);                                  \
+            exit(70);                                                                                        \
+        }                                                                                                    \
     } while (0)
 
 struct scenario {
@@ -27,12 +27,15 @@ struct scenario {
     void (*run)(void);
 };
 
-#define SCENARIO(function) { #function, function }
-#define SCENARIO_MAIN(...) \
-    int main(int argc, char **argv) \
-    { \
-        static const struct scenario scenarios[] = { __VA_ARGS__, { NULL, NULL } }; \
-        return run_scenario(scenarios, argc, argv); \
+#define SCENARIO(function)                                                                                   \
+    {                                                                                                        \
+#function, function                                                                                  \
+    }
+#define SCENARIO_MAIN(...)                                                                                   \
+    int main(int argc, char **argv)                                                                          \
+    {                                                                                                        \
+        static const struct scenario scenarios[] = { __VA_ARGS__, { NULL, NULL } };                          \
+        return run_scenario(scenarios, argc, argv);                                                          \
     }
 
 static char **scenario_arguments;
@@ -74,7 +77,8 @@ static inline double cpu_seconds(void)
 /* Locked instructions are slow enough to draw samples wherever the data lies. */
 static inline void hammer(void *block, size_t bytes, unsigned times)
 {
-    for (size_t i = 0, at = 0; i < times; i++, at = at + 4168 < bytes ? at + 4168 : (at + 4168) % (bytes & ~7ul))
+    for (size_t i = 0, at = 0; i < times;
+         i++, at = at + 4168 < bytes ? at + 4168 : (at + 4168) % (bytes & ~7ul))
         __atomic_fetch_add((uint32_t *)((char *)block + at), 0, __ATOMIC_SEQ_CST);
 }
 

@@ -1,6 +1,7 @@
 /*
  * Holds the address decoder against the processor. Each piece of code runs twice: with its target page
- * protected, so that the fault reports the true address, and then up to a trap, whose registers are the sample.
+ * protected, so that the fault reports the true address, and then up to a trap, whose registers are the
+ * sample.
  */
 #include "address.h"
 #include "os/sys.h"
@@ -15,9 +16,10 @@
 
 #define TRAP_FLAG "pushf; orl $0x100, (%rsp); popf; "
 
-/* Each piece gets a target page in the low 4 GB in rdi, and the page's distance from the thread pointer in rsi. */
-#define PIECE(name, code) \
-    void name(char *, uintptr_t); \
+/* Each piece gets a target page in the low 4 GB in rdi, and the page's distance from the thread pointer in
+ * rsi. */
+#define PIECE(name, code)                                                                                    \
+    void name(char *, uintptr_t);                                                                            \
     __asm__(".text; .fill 80, 1, 0x90; " #name ": " code "; ud2")
 
 static _Alignas(4096) __attribute__((used)) char global_page[4096];
@@ -40,11 +42,13 @@ PIECE(copy, "mov %rdi, %rsi; add $2048, %rdi; mov $100, %ecx; " TRAP_FLAG "rep m
 PIECE(load_address, "lea 8(%rdi), %rax");
 PIECE(wide_nop, "nopw 8(%rdi, %rdi)");
 PIECE(prefetch, "prefetcht0 8(%rdi)");
-PIECE(gather, "vpxor %ymm1, %ymm1, %ymm1; vpcmpeqd %ymm2, %ymm2, %ymm2; vpgatherdd %ymm2, (%rdi, %ymm1, 4), %ymm0");
+PIECE(gather,
+      "vpxor %ymm1, %ymm1, %ymm1; vpcmpeqd %ymm2, %ymm2, %ymm2; vpgatherdd %ymm2, (%rdi, %ymm1, 4), %ymm0");
 /* The word at the start of the page is 0, and the sample follows the first load. */
 PIECE(chase, "mov $2, %ecx; mov $5, %edx; xor %eax, %eax; " TRAP_FLAG
              "1: mov (%rdi, %rax, 8), %rax; lea 3(%rax, %rdx), %rax; shl $2, %eax; dec %ecx; jnz 1b");
-PIECE(jump_target, "mov $3, %eax; " TRAP_FLAG "jmp 1f; mov 800(%rdi), %edx; 1: imul $24, %rax; add %rax, %rdi; mov 4(%rdi), %ecx");
+PIECE(jump_target, "mov $3, %eax; " TRAP_FLAG
+                   "jmp 1f; mov 800(%rdi), %edx; 1: imul $24, %rax; add %rax, %rdi; mov 4(%rdi), %ecx");
 PIECE(far_jump_target, TRAP_FLAG "jmp 1f; .fill 600, 1, 0x90; mov 800(%rdi), %edx; 1: mov 4(%rdi), %ecx");
 PIECE(spilled_chase, "lea -64(%rsp), %rbp; mov %rdi, 8(%rbp); mov %rdi, %rax; sub $128, %rsp; " TRAP_FLAG
                      "1: mov (%rax), %rax; add 8(%rbp), %rax; add $40, %rax; jmp 1b");
@@ -68,7 +72,8 @@ static void stop(int number, siginfo_t *info, void *context)
 static void run(void (*piece)(char *, uintptr_t), int protection)
 {
     static const int signals[] = { SIGSEGV, SIGILL, SIGTRAP };
-    struct sigaction action = { .sa_sigaction = stop, .sa_flags = SA_SIGINFO | SA_ONSTACK }, before[MW_COUNT(signals)];
+    struct sigaction action = { .sa_sigaction = stop, .sa_flags = SA_SIGINFO | SA_ONSTACK },
+                     before[MW_COUNT(signals)];
     for (size_t i = 0; i < MW_COUNT(signals); i++)
         sigaction(signals[i], &action, &before[i]);
     mprotect(page, 4096, protection);

@@ -1,4 +1,5 @@
-/* Holds the live-block table, the graves and the ranges against plain arrays, over seeded random histories. */
+/* Holds the live-block table, the graves and the ranges against plain arrays, over seeded random histories.
+ */
 #include "heap/blocks.h"
 #include "heap/ranges.h"
 
@@ -62,7 +63,8 @@ static void run_history(unsigned size_bits)
     uint64_t space = (uint64_t)128 << size_bits, base = ((uint64_t)1 << 46) - space / 2;
     for (unsigned step = 0; step < 6000; step++) {
         struct mw_block *entry = &model[below(MODEL_BLOCKS)], was = *entry;
-        struct mw_block fresh = { base + below(space / 8) * 8, 8 + below((uint64_t)1 << below(size_bits - 2)) * 8,
+        struct mw_block fresh = { base + below(space / 8) * 8,
+                                  8 + below((uint64_t)1 << below(size_bits - 2)) * 8,
                                   below(1u << MW_SMALL_STAMP_BITS), 1 + below(MW_MAX_SITES - 1) };
         if (entry->bytes) {
             assert_true(mw_blocks_remove(blocks, entry->start, &found));
@@ -73,7 +75,8 @@ static void run_history(unsigned size_bits)
             mw_blocks_add(blocks, &arena, fresh);
             was = *entry = fresh;
         }
-        uintptr_t edges[] = { was.start - 1, was.start, was.start + was.bytes - 1, was.start + was.bytes, base + below(space) };
+        uintptr_t edges[] = { was.start - 1, was.start, was.start + was.bytes - 1, was.start + was.bytes,
+                              base + below(space) };
         for (size_t i = 0; i < MW_COUNT(edges); i++)
             check_address(blocks, model, edges[i]);
     }
@@ -122,7 +125,9 @@ static void ranges_match_the_model(void **state)
     (void)state;
     for (uint32_t step = 1; step < 2000; step++) {
         uintptr_t first = below(RANGE_PAGES), last = first + below(RANGE_PAGES - first) / (1 + below(20));
-        struct mw_range range = { first * 4096, (last + 1) * 4096, { first * 4096, 0, 0, below(3) ? step : 0 }, 0 };
+        struct mw_range range = {
+            first * 4096, (last + 1) * 4096, { first * 4096, 0, 0, below(3) ? step : 0 }, 0
+        };
         if (range.object.site)
             mw_ranges_add(&range);
         else
@@ -131,7 +136,8 @@ static void ranges_match_the_model(void **state)
             struct mw_range found;
             if (page >= first && page <= last)
                 model[page] = range.object.site;
-            assert_int_equal(mw_ranges_find(page * 4096 + below(4096), &found) ? found.object.site : 0, model[page]);
+            assert_int_equal(mw_ranges_find(page * 4096 + below(4096), &found) ? found.object.site : 0,
+                             model[page]);
         }
     }
 }

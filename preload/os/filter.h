@@ -1,0 +1,13 @@
+/* A seccomp filter that the process was started under, such as a service manager's. */
+#ifndef MW_OS_FILTER_H
+#define MW_OS_FILTER_H
+
+#include <stdbool.h>
+
+/* Call once, with signals blocked. False if the filter would kill the host for a call that we need. */
+bool mw_filter_check(void);
+/* Whether it would for perf_event_open, which we can do without. */
+bool mw_filter_kills_perf(void);
+bool mw_filter_kills_others(void);
+
+#endif

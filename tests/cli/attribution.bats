@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# Samples go to the block that held their address at their time, and blocks to their call paths.
+
+load helpers
+
+# only_busy PROGRAM SCENARIO SIZE [long]
+only_busy() {
+    local run=$1-$2-$3
+    profile "$run" MEMWATCH_RATE=4000 MEMWATCH_SOURCE="${SOURCE:-timer}" "$PROGRAMS/$1" "${@:2}"
+    query "$run.json" '"'"$run"': busy \(through("busy_block")), idle \(through("idle_block")) of \(.run.addressed)"'
+    assert_json "$run.json" 'through("busy_block") | . >= 20'
+    assert_json "$run.json" 'through("idle_block") < 0.02 * through("busy_block")'
+    assert_json "$run.json" 'through("busy_block") > 0.4 * .run.addressed'
+}
+
+@test "idle blocks that reuse or neighbour busy ones get no samples" {
+    for bytes in 32 1000 70000 4000000; do
+        only_busy attribution reuse "$bytes"
+    done
+}
+
+@test "nor when another thread frees and reuses the busy ones" {
+    for bytes in 32 1000 70000 4000000; do
+        only_busy attribution cross_thread "$bytes"
+    done
+}
+
+@test "nor with the signal source" {
+    SOURCE=signal only_busy attribution reuse 32 long
+    SOURCE=signal only_busy attribution cross_thread 32 long
+}
+
+@test "a block keeps its site through realloc" {
+    only_busy attribution grow 1000000
+}
+
+@test "pointer chasing is attributed to the nodes, optimised or not" {
+    for program in attribution attribution-O0; do
+        only_busy "$program" chase_pointers $((1 << 25))
+        only_busy "$program" chase_indexes $((1 << 26))
+    done
+}
+
+@test "paths through frames of every shape are told apart and counted" {
+    profile paths "$PROGRAMS/call_paths" shapes
+    local count=11
+    for caller in eleven_plain twelve_variable thirteen_variable fourteen_realigned fifteen_large sixteen_large; do
+        assert_json paths.json "[passing(\"$caller\") | select(.kind == \"heap\") | .allocations] == [$((count++))]"
+    done
+}
+
+@test "ten million allocations are all counted, in a small recording" {
+    profile many "$PROGRAMS/call_paths" ten_million
+    assert_json many.json '[passing("ten_million") | .allocations] == [10000000]'
+    (($(find many -type f -exec cat {} + | wc -c) < 100000))
+}
