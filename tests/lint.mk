@@ -18,7 +18,7 @@ lint-shell:
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(sort $(SHELL_FILES))
 
 lint-js:
-	$(if $(JS_FILES),tsc --allowJs --checkJs --noEmit --target es2020 $(JS_FILES))
+	$(if $(JS_FILES),tsc --allowJs --checkJs --noEmit --strict --target es2020 $(JS_FILES))
 
 lint-tidy: $(addprefix tidy/,$(filter-out $(OTHER_ARCH_FILES),$(C_FILES)))
 

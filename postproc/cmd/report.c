@@ -10,8 +10,10 @@ static const struct format {
     struct mw_format_name name;
     mw_format_writer *write;
 } formats[] = {
-    { { "text", ".txt" }, mw_text_write },
-    { { "json", ".json" }, mw_json_write },
+    { { "text", ".txt" }, mw_text_write },     { { "json", ".json" }, mw_json_write },
+    { { "csv", ".csv" }, mw_csv_write },       { { "markdown", ".md" }, mw_markdown_write },
+    { { "html", ".html" }, mw_html_write },    { { "folded", ".folded" }, mw_folded_write },
+    { { "pprof", ".pb.gz" }, mw_pprof_write },
 };
 
 static int run(char **argv, GError **error)
@@ -40,7 +42,7 @@ static int run(char **argv, GError **error)
     FILE *out = document ? mw_output_open(path, error) : NULL;
     if (!out)
         return MW_EXIT_ERROR;
-    format->write(document, &(struct mw_format_options){ .top = top }, out);
+    format->write(document, &(struct mw_format_options){ .top = top, .root = options.root }, out);
     return mw_output_close(out, path, error) ? 0 : MW_EXIT_ERROR;
 }
 
@@ -50,6 +52,7 @@ const struct mw_command mw_command_report = {
     .summary = "Rank a recording's objects by their remote accesses",
     .examples = "  memwatch report run1\n"
                 "  memwatch report run1 --nodes 4 --from 2s\n"
+                "  memwatch report run1 -o report.html\n"
                 "  memwatch report run1 --format json -o baseline.json\n\n"
                 "DIR is a recording's folder, or a saved JSON report.\n",
     .min_operands = 1,

@@ -7,7 +7,9 @@
 
 static void write_json(const json_t *verdict, FILE *out)
 {
-    json_dumpf(verdict, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    json_auto_t *own = json_copy((json_t *)verdict);
+    json_object_del(own, "reports");
+    json_dumpf(own, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     fputc('\n', out);
 }
 
@@ -15,10 +17,9 @@ static const struct format {
     struct mw_format_name name;
     mw_verdict_writer *write;
 } formats[] = {
-    { { "text", ".txt" }, mw_verdict_write_text },
-    { { "json", ".json" }, write_json },
-    { { "markdown", ".md" }, mw_verdict_write_markdown },
-    { { "junit", ".xml" }, mw_verdict_write_junit },
+    { { "text", ".txt" }, mw_verdict_write_text },        { { "json", ".json" }, write_json },
+    { { "markdown", ".md" }, mw_verdict_write_markdown }, { { "junit", ".xml" }, mw_verdict_write_junit },
+    { { "html", ".html" }, mw_verdict_write_html },
 };
 
 static bool write_to(const char *path, const char *format_name, const json_t *verdict, GError **error)

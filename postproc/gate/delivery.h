@@ -12,9 +12,8 @@ struct mw_delivery {
 };
 
 #define MW_DELIVERY_OPTIONS(delivery)                                                                        \
-    {                                                                                                        \
-        "format", 'f', 0, G_OPTION_ARG_FILENAME, &(delivery).format, "text, json, markdown or junit", "NAME" \
-    },                                                                                                       \
+    { "format", 'f', 0, G_OPTION_ARG_FILENAME, &(delivery).format, "text, json, markdown, junit or html",    \
+      "NAME" },                                                                                              \
     {                                                                                                        \
         "output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &(delivery).paths,                                    \
             "write here, in the format of its extension; may be repeated", "FILE"                            \

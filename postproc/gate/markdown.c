@@ -4,22 +4,15 @@
 
 #define MOST_ROWS 20
 
-static void put(FILE *out, const char *before, const char *text, const char *after)
-{
-    fputs(before, out);
-    mw_markdown_put(out, text);
-    fputs(after, out);
-}
-
 static void put_finding(FILE *out, const json_t *finding)
 {
     fprintf(out, "- **%s:** ", mw_view_label(finding));
-    put(out, "", mw_json_text(finding, "subject"), ": ");
-    put(out, "", mw_json_text(finding, "message"), "\n");
+    mw_markdown_between(out, "", mw_json_text(finding, "subject"), ": ");
+    mw_markdown_between(out, "", mw_json_text(finding, "message"), "\n");
     const json_t *lines = json_object_get(finding, "lines");
     for (const struct mw_line_label *line = mw_line_labels; lines && line->key; line++) {
         fprintf(out, "  - %s: ", line->label);
-        put(out, "", mw_view_line(lines, line), "\n");
+        mw_markdown_between(out, "", mw_view_line(lines, line), "\n");
     }
 }
 
@@ -30,7 +23,7 @@ static void put_table(FILE *out, const json_t *verdict)
     for (guint i = 0; rows->len > 1 && i < rows->len; i++) {
         fputs(i ? "|" : "\n|", out);
         for (char **cell = rows->pdata[i]; *cell; cell++)
-            put(out, " ", *cell, " |");
+            mw_markdown_between(out, " ", *cell, " |");
         fputs(i ? "\n" : "\n|---|--:|--:|--:|--:|\n", out);
     }
     if (left_out)
@@ -41,18 +34,19 @@ static void put_side(FILE *out, const json_t *verdict, const char *key, const ch
 {
     g_autofree char *text = mw_view_side(verdict, key);
     if (text)
-        put(out, label, text, "\n");
+        mw_markdown_between(out, label, text, "\n");
 }
 
 void mw_verdict_write_markdown(const json_t *verdict, FILE *out)
 {
     const json_t *findings = json_object_get(verdict, "findings"), *notes = json_object_get(verdict, "notes");
-    put(out, "### memwatch: ", mw_json_text(verdict, "summary"), json_array_size(findings) ? "\n\n" : "\n");
+    mw_markdown_between(out, "### memwatch: ", mw_json_text(verdict, "summary"),
+                        json_array_size(findings) ? "\n\n" : "\n");
     for (size_t i = 0; i < json_array_size(findings); i++)
         put_finding(out, json_array_get(findings, i));
     put_table(out, verdict);
     for (size_t i = 0; i < json_array_size(notes); i++)
-        put(out, "\nNote: ", json_string_value(json_array_get(notes, i)), "\n");
+        mw_markdown_between(out, "\nNote: ", json_string_value(json_array_get(notes, i)), "\n");
     put_side(out, verdict, "base", "\nBase is ");
     put_side(out, verdict, "new", "\nThis is ");
 }

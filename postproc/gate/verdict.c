@@ -23,8 +23,8 @@ json_t *mw_json_interval(struct mw_interval interval)
 
 json_t *mw_verdict_new(const char *kind)
 {
-    return json_pack("{si ss sn sn s[] s[]}", "schema", 1, "kind", kind, "verdict", "summary", "findings",
-                     "notes");
+    return json_pack("{si ss sn sn s[] s[] s{}}", "schema", 1, "kind", kind, "verdict", "summary", "findings",
+                     "notes", "reports");
 }
 
 json_t *mw_verdict_find(json_t *verdict, enum mw_outcome outcome, const struct mw_usage *object,
@@ -85,6 +85,7 @@ bool mw_verdict_add_side(json_t *verdict, const char *key, const struct mw_side 
                         json_pack("{ss ss ss si si sI}", "name", side->name, "source", side->source,
                                   "placement", side->placement, "nodes", (int)side->nodes, "runs",
                                   (int)side->runs, "samples", (json_int_t)side->total.samples));
+    json_object_set(json_object_get(verdict, "reports"), key, json_array_get(side->reports, 0));
     if (!mw_side_is_placed(side)) {
         mw_verdict_find(
             verdict, MW_OUTCOME_UNSURE, NULL, "data",

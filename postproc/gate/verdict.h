@@ -1,6 +1,6 @@
 /*
  * The result of `diff` or `check`, as a JSON document that every output format renders.
- * docs/ci.md lists its fields.
+ * docs/ci.md lists its fields, but for `reports`: the first report of each side, which only the page draws.
  */
 #ifndef MW_VERDICT_H
 #define MW_VERDICT_H

@@ -12,6 +12,7 @@ typedef void mw_verdict_writer(const json_t *verdict, FILE *out);
 mw_verdict_writer mw_verdict_write_text;
 mw_verdict_writer mw_verdict_write_markdown;
 mw_verdict_writer mw_verdict_write_junit;
+mw_verdict_writer mw_verdict_write_html;
 
 /* The keys of a finding's `lines`, with their labels. Ends with a NULL key. */
 extern const struct mw_line_label {

@@ -55,6 +55,17 @@ bool mw_json_has(const json_t *object, const char *key)
     return value && !json_is_null(value);
 }
 
+bool mw_json_saw_accesses(const json_t *run)
+{
+    return mw_json_number(run, "addressed") > 0;
+}
+
+double mw_json_placed(const json_t *counts)
+{
+    return mw_json_number(counts, "local") + mw_json_number(counts, "remote") +
+           mw_json_number(counts, "tier");
+}
+
 char *mw_json_place(const json_t *frame)
 {
     const char *function = mw_json_text(frame, "function"), *module = mw_json_text(frame, "module");

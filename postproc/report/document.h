@@ -26,6 +26,12 @@ double mw_json_number(const json_t *object, const char *key);
 /* Whether the figure was measured, as opposed to null. */
 bool mw_json_has(const json_t *object, const char *key);
 
+/* Whether any sample has a data address. If none has, an object's 0 samples say nothing of its use. */
+bool mw_json_saw_accesses(const json_t *run);
+
+/* The samples on known nodes, of anything with `local` and `remote`. */
+double mw_json_placed(const json_t *counts);
+
 /* "function (file:line)" for a frame, access line or first touch, as a new string. */
 char *mw_json_place(const json_t *frame);
 

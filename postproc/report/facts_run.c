@@ -198,8 +198,7 @@ json_t *mw_facts_of_run(const json_t *run)
 json_t *mw_facts_of_traffic(const json_t *run)
 {
     json_t *facts = json_array();
-    double placed =
-        mw_json_number(run, "local") + mw_json_number(run, "remote") + mw_json_number(run, "tier");
+    double placed = mw_json_placed(run);
     if (placed > 0) {
         mw_facts_add(facts, "Remote", "%s of %s samples", mw_cell_remote(run).text,
                      mw_cell_count(placed).text);

@@ -40,7 +40,7 @@ void mw_json_write(const json_t *document, const struct mw_format_options *optio
 {
     g_autoptr(GHashTable) frame_texts = g_hash_table_new_full(NULL, NULL, NULL, free);
     const json_t *objects = json_object_get(document, "objects");
-    size_t count = options->top ? MIN(options->top, json_array_size(objects)) : json_array_size(objects);
+    size_t count = mw_format_listed(objects, options, SIZE_MAX);
     write_all_but(document, "objects", out);
     fputs(",\n\"objects\": [", out);
     for (size_t i = 0; i < count && !ferror(out); i++) {

@@ -18,3 +18,10 @@ void mw_markdown_put(FILE *out, const char *text)
             fputs(WORD_JOINER, out);
     }
 }
+
+void mw_markdown_between(FILE *out, const char *before, const char *text, const char *after)
+{
+    fputs(before, out);
+    mw_markdown_put(out, text);
+    fputs(after, out);
+}

@@ -8,4 +8,7 @@
  */
 void mw_markdown_put(FILE *out, const char *text);
 
+/* The same, between two pieces of our own markup. */
+void mw_markdown_between(FILE *out, const char *before, const char *text, const char *after);
+
 #endif

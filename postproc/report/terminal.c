@@ -44,8 +44,7 @@ struct mw_cell mw_cell_share(double part, double all)
 
 struct mw_cell mw_cell_remote(const json_t *counts)
 {
-    double remote = mw_json_number(counts, "remote");
-    return mw_cell_share(remote, remote + mw_json_number(counts, "local") + mw_json_number(counts, "tier"));
+    return mw_cell_share(mw_json_number(counts, "remote"), mw_json_placed(counts));
 }
 
 static unsigned width_at(const char *at)
