@@ -52,7 +52,7 @@ class Browser {
     setAside(isMinor, label) {
         const box = html('input', { type: 'checkbox' });
         box.addEventListener('change', () => this.filter());
-        this.listed = row => box.checked || !isMinor(row);
+        this.listed = (/** @type {Row} */ row) => box.checked || !isMinor(row);
         this.filter();
         return html('label', { class: 'note' }, box, label);
     }
