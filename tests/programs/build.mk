@@ -1,4 +1,5 @@
 $(PROGRAMS)/object_kinds: TEST_LIBS = -lnuma
+$(PROGRAMS)/calls: TEST_LIBS = -lstdc++
 $(PROGRAMS)/fortran_statics: TEST_FLAGS = -fopenmp
 $(PROGRAMS)/harm_%: TEST_LIBS = -ldl -lrt
 $(PROGRAMS)/harm_loader: TEST_LIBS = -ldl -Wl,--no-as-needed -L$(PROGRAMS)/plugins -learly '-Wl,-rpath,$$ORIGIN/plugins'
