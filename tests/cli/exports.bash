@@ -2,8 +2,7 @@
 # shellcheck shell=bash disable=SC2016
 
 # Markup for each format, and a spreadsheet formula.
-HOSTILE='=cmd|"/c calc"!A1;@SUM(1,2) </script><img src=//example.invalid/x onerror=alert(1)><!-- **b** [a](b) `c` &amp; \ é'
-export HOSTILE
+export HOSTILE='=cmd|"/c calc"!A1;@SUM(1,2) </script><img src=//example.invalid/x onerror=alert(1)><!-- **b** [a](b) `c` &amp; \ é'
 
 # Writes small.json, and from it hostile.json, unknown.json (no placement) and unsampled.json (no addresses).
 make_reports() {

@@ -74,9 +74,9 @@ records_itself() {
     command -v scdoc >/dev/null || skip "no scdoc"
     build install DESTDIR="$PWD" PREFIX=
     for command in $(commands); do
-        assert_contains "$(tr -d '\\' <share/man/man1/memwatch.1)" "memwatch-$command"
+        assert_contains "$(sed 's,\\-,-,g' share/man/man1/memwatch.1)" "memwatch-$command"
         for option in $(options "$command"); do
-            assert_contains "$(tr -d '\\' <"share/man/man1/memwatch-$command.1")" "$option"
+            assert_contains "$(sed 's,\\-,-,g' "share/man/man1/memwatch-$command.1")" "$option"
         done
     done
 }

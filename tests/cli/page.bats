@@ -46,8 +46,8 @@ literal() {
     memwatch report large.json -o page.html
     browse page.html "check:$DETAILS.querySelectorAll('.heat').length === 64 * 32 && $ROWS.length === 100" \
         key:/ key:Enter key:End key:ArrowDown "check:$TITLE === 'table_100' && location.hash === '#id100'" \
-        key:/ key:Tab key:Tab key:Tab key:Enter "check:$ROWS[0].textContent.includes('table_4999')" \
-        key:Enter "check:$ROWS[0].textContent.includes('table_0') && $ROWS[7].textContent.includes('table_8')" \
+        key:/ key:Tab key:Tab key:Tab key:Enter "check:${ROWS}[0].textContent.includes('table_4999')" \
+        key:Enter "check:${ROWS}[0].textContent.includes('table_0') && ${ROWS}[7].textContent.includes('table_8')" \
         key:/ 'type:TABLE_432' "check:$ROWS.length === 11" key:Enter key:ArrowDown "check:$TITLE === 'table_4320'" \
         key:/ 'type: nothing' "check:$ROWS.length === 0"
 }
@@ -69,17 +69,17 @@ literal() {
 }
 
 @test "diff shows before beside after, with objects that came and went; check shows its limits" {
-    jq '.objects[0] |= . + { local: .samples, remote: 0 } | .objects[1] += { id: "old", name: "old", kind: "file", stack: [] }' \
+    jq '.objects[0] |= . + { local: .samples, remote: 0 } | .objects += [.objects[0] + { id: "old", name: "old", kind: "file" }]' \
         hostile.json >base.json
     run memwatch diff base.json hostile.json -o page.html -o verdict.json
     assert_status 1
     assert_json verdict.json 'has("reports") | not'
     browse page.html "check:document.querySelector('#verdict h2').textContent === $(literal verdict.json .summary)" \
-        "check:$ROWS.length === $(literal verdict.json '.objects | length') && /^0% . [1-9]/.test($ROWS[0].cells[4].textContent)" \
+        "check:$ROWS.length === $(literal verdict.json '.objects | length') && /^0% . [1-9]/.test(${ROWS}[0].cells[4].textContent)" \
         "check:$DETAILS.querySelectorAll('.map').length === 2 && !document.querySelector('img')" \
         key:/ type:vanished key:Enter "check:$TITLE === 'old' && $DETAILS.querySelectorAll('.map').length === 1" \
         'click:#verdict a' "check:$TITLE !== 'old'"
-    memwatch budget small.json >budget
-    run memwatch check small.json --budget budget -o page.html
+    memwatch budget small.json >limits
+    run memwatch check small.json --budget limits -o page.html
     browse page.html "check:document.querySelector('.plain').rows.length > 1 && $ROWS.length > 0"
 }
