@@ -79,7 +79,8 @@ literal() {
         "check:$DETAILS.querySelectorAll('.map').length === 2 && !document.querySelector('img')" \
         key:/ type:vanished key:Enter "check:$TITLE === 'old' && $DETAILS.querySelectorAll('.map').length === 1" \
         'click:#verdict a' "check:$TITLE !== 'old'"
-    memwatch budget small.json >limits
-    run memwatch check small.json --budget limits -o page.html
+    jq '.run.samples = 1000 | .run.local += 100' small.json >enough.json
+    memwatch budget enough.json >limits
+    run memwatch check hostile.json --budget limits -o page.html
     browse page.html "check:document.querySelector('.plain').rows.length > 1 && $ROWS.length > 0"
 }
