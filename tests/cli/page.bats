@@ -79,8 +79,6 @@ literal() {
         "check:$DETAILS.querySelectorAll('.map').length === 2 && !document.querySelector('img')" \
         key:/ type:vanished key:Enter "check:$TITLE === 'old' && $DETAILS.querySelectorAll('.map').length === 1" \
         'click:#verdict a' "check:$TITLE !== 'old'"
-    jq '.run.samples = 1000 | .run.local += 100' small.json >enough.json
-    memwatch budget enough.json >limits
-    run memwatch check hostile.json --budget limits -o page.html
+    run memwatch check hostile.json --budget "$ROOT/tests/cli/saved-0.1.budget" -o page.html
     browse page.html "check:document.querySelector('.plain').rows.length > 1 && $ROWS.length > 0"
 }
