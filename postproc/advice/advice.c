@@ -346,7 +346,8 @@ struct mw_advice mw_diagnosis_of(const struct mw_diagnosis *diagnosis, const str
     struct mw_advice advice = found ? *found : (struct mw_advice){ .object = object };
     /* Few samples out of many are an answer. */
     if (advice.pattern == MW_PATTERN_FEW_SAMPLES && diagnosis->profile->attributed &&
-        share_of_run(diagnosis->profile, (double)object->count + LEAST_SAMPLES) < LEAST_RUN_STAKE)
+        share_of_run(diagnosis->profile, (double)object->count + 2 * sqrt((double)object->count + 1)) <
+            LEAST_RUN_STAKE)
         advice.pattern = MW_PATTERN_NEGLIGIBLE;
     return advice;
 }

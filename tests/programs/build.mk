@@ -33,3 +33,5 @@ $(PROGRAMS)/plugins/libtwin_%.so: tests/programs/plugins/twin.c tests/programs/s
 	$(CC) $(PROGRAM_CFLAGS) $(PLUGIN_FLAGS) -DTWIN=$* $< -ldl -o $@
 
 TEST_TARGETS += $(VARIANTS) $(addprefix $(PROGRAMS)/plugins/lib,twin_one.so twin_two.so unwinding.so)
+$(PROGRAMS)/advice_shared: TEST_LIBS = -lnuma
+$(PROGRAMS)/advice_stencil: TEST_FLAGS = -fopenmp

@@ -1,0 +1,83 @@
+/* Any number of workers that each run for a set CPU time, so that the samples do not depend on the machine.
+ */
+#ifndef CREW_H
+#define CREW_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define MIB ((size_t)1 << 20)
+#define MOST_WORKERS 64
+
+static int workers;
+/* Whether to run the version that follows the advice. */
+static bool fixed;
+
+struct crew_member {
+    pthread_t thread;
+    void (*work)(int worker);
+    int worker;
+};
+
+/* Every program takes WORKERS and then, maybe, "fixed". */
+static inline void read_arguments(int argc, char **argv)
+{
+    workers = argc > 1 ? atoi(argv[1]) : 4;
+    fixed = argc > 2 && !strcmp(argv[2], "fixed");
+    if (workers < 1 || workers > MOST_WORKERS)
+        abort();
+}
+
+static inline void *crew_start(void *argument)
+{
+    struct crew_member *member = (struct crew_member *)argument;
+    member->work(member->worker);
+    return NULL;
+}
+
+static inline void run_crew(void (*work)(int worker))
+{
+    struct crew_member members[MOST_WORKERS];
+    const int count = workers;
+    for (int worker = 0; worker < count; worker++) {
+        members[worker].work = work;
+        members[worker].worker = worker;
+        if (pthread_create(&members[worker].thread, NULL, crew_start, &members[worker]))
+            abort();
+    }
+    for (int worker = 0; worker < count; worker++)
+        pthread_join(members[worker].thread, NULL);
+}
+
+static inline double cpu_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+/* Repeats its body until this worker has used its part of the crew's CPU time. */
+#define FOR_CREW_MS(ms) for (double until = cpu_ms() + (double)(ms) / workers; cpu_ms() < until;)
+
+static inline size_t random_below(uint64_t *state, size_t limit)
+{
+    *state = *state * 6364136223846793005u + 1442695040888963407u;
+    return (size_t)((*state >> 32) * limit >> 32);
+}
+
+/* Written, so that the compiler cannot turn the pair into calloc. */
+static inline void fill(void *start, size_t bytes)
+{
+    memset(start, 1, bytes);
+}
+
+static inline void keep(uint64_t value)
+{
+    __asm__ volatile("" : : "r"(value) : "memory");
+}
+
+#endif
