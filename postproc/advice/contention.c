@@ -5,6 +5,7 @@
 #define SOLE_USER_SHARE 0.9
 /* Padding does not help a line on which this share of the samples is of bytes that are really shared. */
 #define TRULY_SHARED_SHARE 0.25
+#define COMPARED_POINTS 24
 #define WIDTH_MASK 7
 
 struct line {
@@ -21,13 +22,30 @@ static int by_place_and_worker(const void *a, const void *b)
     return (x->worker > y->worker) - (x->worker < y->worker);
 }
 
+/* Whether the threads that were alive together show that only one of them at a time uses both fields. */
+static bool are_handed_over(const struct mw_field *a, const struct mw_field *b)
+{
+    unsigned pairs = 0;
+    for (unsigned i = 0; i < a->count; i += a->count / COMPARED_POINTS + 1) {
+        for (unsigned j = 0; j < b->count; j += b->count / COMPARED_POINTS + 1) {
+            if (&a->points[i] == &b->points[j] || !mw_points_coexist(&a->points[i], &b->points[j]))
+                continue;
+            if (a->points[i].thread != b->points[j].thread)
+                return false;
+            pairs++;
+        }
+    }
+    return pairs > 1;
+}
+
 /* Here a point's key is the index of its contender. */
 static struct mw_field field_of(const struct mw_point *points, unsigned count,
                                 const struct mw_contender *contender)
 {
     struct mw_field field = { .object = contender->object,
                               .first_ns = UINT64_MAX,
-                              .points = count,
+                              .points = points,
+                              .count = count,
                               .bytes = 1,
                               .samples = count * contender->usage->weight };
     unsigned most = 0;
@@ -45,7 +63,7 @@ static struct mw_field field_of(const struct mw_point *points, unsigned count,
     for (unsigned i = 0; i < count; i++)
         if (points[i].worker == field.user && (!field.example || mw_access_writes(points[i].access)))
             field.example = points[i].access;
-    field.has_one_user = most >= SOLE_USER_SHARE * count;
+    field.has_one_user = most >= SOLE_USER_SHARE * count || are_handed_over(&field, &field);
     return field;
 }
 
@@ -56,7 +74,8 @@ static bool disturbs(const struct mw_field *writer, const struct mw_field *victi
     return writer->is_written && writer->has_one_user &&
            (!victim->has_one_user || victim->user != writer->user) &&
            (at + writer->bytes <= other || other + victim->bytes <= at) &&
-           writer->first_ns < victim->last_ns && victim->first_ns < writer->last_ns;
+           writer->first_ns < victim->last_ns && victim->first_ns < writer->last_ns &&
+           !are_handed_over(writer, victim);
 }
 
 static bool is_falsely_shared(const struct line *line, const struct mw_field *field)

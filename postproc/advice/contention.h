@@ -9,7 +9,8 @@ struct mw_field {
     const struct mw_object *object;
     const struct mw_access *example; /* by its main user, and a write if there is one */
     uint64_t first_ns, last_ns;
-    unsigned points, bytes;
+    const struct mw_point *points; /* only while its line is being judged */
+    unsigned count, bytes;
     double samples;
     uint32_t user;
     bool has_one_user, is_written;

@@ -20,6 +20,7 @@
 
 struct affinity {
     double of_neighbours, of_twins;
+    double of_coeval_twins; /* those whose threads were alive together */
     unsigned twins;
 };
 
@@ -66,18 +67,22 @@ typedef uint64_t key_function(const struct mw_point *point, double period);
 static struct affinity affinity_by(const struct test *test, key_function *key, double period)
 {
     GArray *points = test->usage->points;
-    struct pairs neighbours = { 0 }, twins = { 0 };
+    struct pairs neighbours = { 0 }, twins = { 0 }, coeval = { 0 };
     for (guint i = 0; i < points->len; i++)
         mw_point_at(points, i)->key = key(mw_point_at(points, i), period);
     mw_points_sort(points);
     for (guint i = 1; i < points->len; i++) {
         const struct mw_point *point = mw_point_at(points, i);
         add_pair(&neighbours, point - 1, point);
-        if (point[-1].key == point->key)
-            add_pair(&twins, point - 1, point);
+        if (point[-1].key != point->key)
+            continue;
+        add_pair(&twins, point - 1, point);
+        if (mw_points_coexist(point - 1, point))
+            add_pair(&coeval, point - 1, point);
     }
     return (struct affinity){ beyond_chance(test, neighbours),
-                              twins.count >= LEAST_TWINS ? beyond_chance(test, twins) : 0, twins.count };
+                              twins.count >= LEAST_TWINS ? beyond_chance(test, twins) : 0,
+                              coeval.count >= LEAST_TWINS ? beyond_chance(test, coeval) : 0, twins.count };
 }
 
 uint64_t mw_point_depth(const struct mw_point *point)
@@ -163,6 +168,11 @@ struct mw_ownership mw_ownership_find(const struct mw_usage *usage, bool thoroug
         consider(&best, MW_LAYOUT_STRETCHES, affinity_by(&test, depth_key, 0).of_neighbours, 0);
     if (thorough && best.affinity < CLEAR_AFFINITY && can_fold(usage))
         consider_turns(&best, &test, small_blocks);
+    /* The allocator may give the address of one thread's block to any thread of the next phase. */
+    double reused = small_blocks ? pages.of_coeval_twins : blocks.of_coeval_twins;
+    if (best.layout == MW_LAYOUT_SHARED && usage->allocations >= 2 * (uint64_t)usage->workers &&
+        reused >= TWIN_AFFINITY)
+        consider(&best, MW_LAYOUT_OWN_BLOCKS, reused, 0);
     if (best.layout == MW_LAYOUT_SHARED && pages.of_twins >= TWIN_AFFINITY)
         consider(&best, owned, pages.of_twins, 0);
     return best;

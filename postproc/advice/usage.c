@@ -45,6 +45,16 @@ void mw_points_sort(GArray *points)
     g_array_sort(points, by_key);
 }
 
+static bool ended_before(const struct mw_thread *earlier, const struct mw_thread *later)
+{
+    return earlier->end_ns && earlier->end_ns < later->record.time_ns;
+}
+
+bool mw_points_coexist(const struct mw_point *a, const struct mw_point *b)
+{
+    return !ended_before(a->thread, b->thread) && !ended_before(b->thread, a->thread);
+}
+
 bool mw_access_writes(const struct mw_access *access)
 {
     return (access->flags & (MW_SAMPLE_STORE | MW_SAMPLE_THEN_STORED)) ||
@@ -66,7 +76,7 @@ static GArray *draw_points(const struct mw_profile *profile, const struct mw_wor
         bool by_offset = is_shared && object->allocations <= profile->trace->hosts->len;
         uint64_t block =
             by_offset ? (uint64_t)g_str_hash(object->id) << 16 : access->address - access->offset;
-        struct mw_point point = { access->time_ns, (space << 48) + block + access->offset, access,
+        struct mw_point point = { access->time_ns, (space << 48) + block + access->offset, access, thread,
                                   workers->of_thread[access->thread] };
         g_array_append_val(points, point);
     }
@@ -245,6 +255,7 @@ void mw_usage_init(struct mw_usage *usage, const struct mw_profile *profile, con
 {
     *usage = (struct mw_usage){ .points = g_array_new(FALSE, FALSE, sizeof(struct mw_point)),
                                 .concurrent = draw_points(profile, workers, object) };
+    usage->allocations = object->allocations;
     usage->weight = (double)object->count / usage->concurrent->len;
     leave_out_serial_work(usage, profile, workers);
     measure_writes(usage);

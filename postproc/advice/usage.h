@@ -18,6 +18,7 @@ struct mw_point {
     uint64_t key;   /* whatever the points were last sorted by */
     uint64_t place; /* its address, made distinct between processes that do not share the memory */
     const struct mw_access *access;
+    const struct mw_thread *thread;
     uint32_t worker;
 };
 
@@ -25,7 +26,8 @@ struct mw_point {
 struct mw_usage {
     GArray *points;     /* without set-up, wrap-up and other work that only the first user does */
     GArray *concurrent; /* without set-up and wrap-up */
-    double weight;      /* how many samples a point stands for */
+    uint64_t allocations;
+    double weight; /* how many samples a point stands for */
     unsigned workers, user_nodes;
     double top_worker, top_user_node; /* the shares of the busiest worker, and of the node that asks most */
     double same_node;                 /* the chance that two points come from one node */
@@ -57,6 +59,9 @@ void mw_points_sort(GArray *points);
 
 /* How many points from `first` on have its key, but for the lowest `shift` bits. */
 guint mw_points_run(const GArray *points, guint first, unsigned shift);
+
+/* Whether their threads were alive together. Memory can pass from one phase's thread to another worker's. */
+bool mw_points_coexist(const struct mw_point *a, const struct mw_point *b);
 
 /* Whether the sample shows that its own bytes are written. */
 bool mw_access_writes(const struct mw_access *access);

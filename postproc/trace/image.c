@@ -222,6 +222,7 @@ static void take_thread_end(struct loader *loader, const struct mw_decoded *reco
     const struct mw_thread_end_record *end = record->fields;
     current_thread(loader)->name = text_of(loader, record);
     current_thread(loader)->cpu_time_ns = end->cpu_time_ns;
+    current_thread(loader)->end_ns = end->time_ns;
 }
 
 static void take_affinity(struct loader *loader, const struct mw_decoded *record)

@@ -94,6 +94,7 @@ struct mw_thread {
     struct mw_image *image;
     const char *name;     /* or NULL */
     uint64_t cpu_time_ns; /* 0: not known */
+    uint64_t end_ns;      /* 0: it outlived its image */
     GArray *policies;     /* struct mw_policy_record, its own; or NULL */
     struct mw_counter counters[MW_COUNTER_REMOTE_DRAM + 1];
 };

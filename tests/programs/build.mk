@@ -35,3 +35,4 @@ $(PROGRAMS)/plugins/libtwin_%.so: tests/programs/plugins/twin.c tests/programs/s
 TEST_TARGETS += $(VARIANTS) $(addprefix $(PROGRAMS)/plugins/lib,twin_one.so twin_two.so unwinding.so)
 $(PROGRAMS)/advice_shared: TEST_LIBS = -lnuma
 $(PROGRAMS)/advice_stencil: TEST_FLAGS = -fopenmp
+$(PROGRAMS)/plan_blocks: TEST_LIBS = -lnuma
