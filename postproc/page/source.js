@@ -77,7 +77,7 @@ function annotatedSource(report, item) {
     );
     return listings.length
         ? [...listings, note('The text is that of the files when this page was made.')]
-        : [note('No source text. It takes a build with -g, and the files at their paths or under --root.')];
+        : [note('No source text. It takes a build with -g, and the files at their recorded paths.')];
 }
 
 /** @param {RunReport} report @param {Item} item */
