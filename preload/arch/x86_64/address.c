@@ -73,7 +73,7 @@ static bool in_frame(const struct search *search, const struct mw_instruction *i
 {
     const uint64_t *registers = search->registers;
     return instruction->access.index == MW_OPERAND_NONE &&
-           (instruction->access.base == MW_REG_SP ||
+           (instruction->access.base == MW_REG_SP || instruction->access.base == MW_REG_IP ||
             (instruction->access.base == MW_REG_BP &&
              registers[MW_REG_BP] - registers[MW_REG_SP] < FRAME_REACH));
 }
@@ -85,7 +85,8 @@ static struct mw_instruction upcoming(struct search *search)
 
 /*
  * Takes any one of the accesses of the first stretch of code that has some, so that a loop's first array
- * does not get all its samples. Spills and locals are what a thread waits for least, and come last.
+ * does not get all its samples. Spills, locals and plain globals are what a thread waits for least, and come
+ * last.
  */
 static void take_forward(struct search *search, bool frame_will_do)
 {
