@@ -1,4 +1,4 @@
-// Heat spreads along a rod, computed by an OpenMP loop. std::vector's constructor zeroes every element on
+// A wave runs along a string, computed by an OpenMP loop. std::vector's constructor zeroes every element on
 // the main thread, so all pages lie on that thread's node, although the loop that fills them is parallel.
 //
 //   stencil          the fault
@@ -10,7 +10,7 @@
 #include <vector>
 
 constexpr long length = 16 << 20;
-constexpr int steps = 60;
+constexpr int steps = 100;
 
 static double simulate(double *now, double *next)
 {
@@ -21,7 +21,7 @@ static double simulate(double *now, double *next)
     for (int step = 0; step < steps; step++) {
 #pragma omp parallel for schedule(static)
         for (long i = 1; i < length - 1; i++)
-            next[i] = (now[i - 1] + now[i] + now[i + 1]) / 3;
+            next[i] = now[i - 1] + now[i + 1] - next[i];
         std::swap(now, next);
     }
     return now[length / 2];
@@ -44,5 +44,5 @@ static double with_untouched_memory()
 int main(int argc, char **argv)
 {
     bool fixed = argc > 1 && !std::strcmp(argv[1], "fixed");
-    std::printf("temperature in the middle: %.3f\n", fixed ? with_untouched_memory() : with_vectors());
+    std::printf("height in the middle: %.3f\n", fixed ? with_untouched_memory() : with_vectors());
 }

@@ -38,14 +38,14 @@ static int run(char **argv, GError **error)
         { "also-new", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &more_new, "pool this with NEW; may be repeated",
           "PATH" },
         { "max-rise", 0, 0, G_OPTION_ARG_FILENAME, &share, "let a share rise by this much (15)", "POINTS" },
-        { "max-growth", 0, 0, G_OPTION_ARG_FILENAME, &growth, "let remote accesses and latency grow (45)",
+        { "max-growth", 0, 0, G_OPTION_ARG_FILENAME, &growth, "let remote accesses and latency grow (30)",
           "PERCENT" },
         { "min-impact", 0, 0, G_OPTION_ARG_FILENAME, &impact, "ignore changes up to this part of the run (2)",
           "PERCENT" },
         { 0 },
     };
     struct mw_profile_options options;
-    struct mw_tolerances tolerances = { .share = 0.15, .growth = 0.45, .impact = 0.02 };
+    struct mw_tolerances tolerances = { .share = 0.15, .growth = 0.3, .impact = 0.02 };
     g_auto(GStrv) operands = mw_selection_parse(&mw_command_diff, argv, entries, &options, error);
     if (!operands || !parse_percent("max-rise", share, &tolerances.share, error) ||
         !parse_percent("max-growth", growth, &tolerances.growth, error) ||

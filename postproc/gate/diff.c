@@ -10,7 +10,9 @@
 /* That of the logarithm of a mean latency, which other work on the machine moves. */
 #define LATENCY_NOISE 0.05
 /* Time is noisier than placement, so a change in it alone has to weigh this many times more. */
-#define GROWTH_IMPACT 2.5
+#define GROWTH_IMPACT 1.5
+/* Samples that multiply by this much, at the cost of their neighbours, were hidden before. */
+#define REVEALED 4
 /* Objects below this part of both runs are counted but not listed. */
 #define LISTED_PART 0.002
 
@@ -142,23 +144,22 @@ static bool is_spread(const struct judge *judge, const struct subject *subject, 
            mw_interval_judge(measure_balance(judge, subject), judge->tolerances->share) == MW_OUTCOME_BETTER;
 }
 
-static void judge_growth(const struct judge *judge, struct subject *subject, const struct mw_pair *pair,
+static void judge_growth(const struct judge *judge, struct subject *subject, struct mw_growth growth,
                          bool explained)
 {
-    struct mw_growth growth = mw_growth_of(&judge->comparison, pair);
-    bool has_both = pair->base->remote && pair->new->remote;
+    bool has_both = subject->base->remote && subject->new->remote;
     json_object_set_new(subject->row, "remote_ratio",
                         has_both ? mw_json_interval(growth.ratio) : json_null());
-    if (!judge->is_sound || explained || growth.shifted ||
-        mw_usage_is_local(growth.excess < 0 ? pair->base : pair->new))
+    if (!judge->is_sound || explained || growth.shifted || mw_usage_is_stack(subject->new) ||
+        mw_usage_is_local(growth.excess < 0 ? subject->base : subject->new))
         return;
     double weight = part_of_run(judge->comparison.new, growth.excess) / GROWTH_IMPACT;
     struct change change = { "remote-count", logarithm(growth.ratio), log1p(judge->tolerances->growth),
                              weight };
     double before =
-        pair->base->remote * mw_comparison_scale(&judge->comparison) / judge->comparison.new->runs;
+        subject->base->remote * mw_comparison_scale(&judge->comparison) / judge->comparison.new->runs;
     weigh(judge, subject, change, "its remote samples went from %.0f to %.0f a run, %.1f times as many%s",
-          before, pair->new->remote / judge->comparison.new->runs, growth.ratio.value,
+          before, subject->new->remote / judge->comparison.new->runs, growth.ratio.value,
           fabs(growth.pace - 1) > 0.02 ? " for the pace of the rest" : "");
 }
 
@@ -183,7 +184,7 @@ static void judge_arrival(const struct judge *judge, struct subject *subject, bo
 {
     const struct mw_side *side = arrived ? judge->comparison.new : judge->comparison.base;
     const struct mw_usage *object = arrived ? subject->new : subject->base;
-    if (!judge->is_sound || mw_usage_is_local(object))
+    if (!judge->is_sound || mw_usage_is_local(object) || mw_usage_is_stack(object))
         return;
     struct mw_interval part = mw_interval_share(object->remote, side->total.samples);
     struct mw_interval none =
@@ -227,10 +228,15 @@ static void judge_pair(const struct judge *judge, struct subject *subject, const
     if (was_seen && is_seen) {
         struct mw_interval change = measure_share(judge, subject);
         bool spread = is_spread(judge, subject, change);
-        enum mw_outcome share = spread ? MW_OUTCOME_SAME : judge_share(judge, subject, change);
-        if (share == MW_OUTCOME_SAME)
+        struct mw_growth growth = mw_growth_of(&judge->comparison, pair);
+        /* Accesses that had no address before say nothing of a change in placement. */
+        bool revealed =
+            growth.shifted &&
+            pair->new->samples > REVEALED * pair->base->samples *mw_comparison_scale(&judge->comparison);
+        enum mw_outcome share = spread || revealed ? MW_OUTCOME_SAME : judge_share(judge, subject, change);
+        if (share == MW_OUTCOME_SAME && !revealed)
             judge_balance(judge, subject, judge->tolerances->share);
-        judge_growth(judge, subject, pair,
+        judge_growth(judge, subject, growth,
                      spread || (share != MW_OUTCOME_SAME && share != MW_OUTCOME_UNSURE));
         judge_latency(judge, subject);
     } else if (was_seen || is_seen) {

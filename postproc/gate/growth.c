@@ -15,8 +15,9 @@
 #define MAX_LINES 8
 #define MIN_YARDSTICK_SAMPLES 100
 /* Standard deviations, between runs, of the logarithm of an object's samples, beyond counting noise. */
-#define TIME_NOISE 0.05
-#define EVENT_NOISE 0.03
+#define TIME_NOISE 0.055
+#define EVENT_NOISE 0.02
+#define YARDSTICK_NOISE 0.12
 
 struct sums {
     double base, new;
@@ -54,6 +55,12 @@ static bool share_a_loop(const struct mw_usage *a, const struct mw_usage *b)
     return false;
 }
 
+static bool is_beside(const struct mw_pair *pair, const struct mw_pair *other)
+{
+    return mw_usage_is_stack(other->new ? other->new : other->base) ||
+           share_a_loop(pair->base, other->base) || share_a_loop(pair->new, other->new);
+}
+
 /* `beside` gets what is not the yardstick or the object: its loop's other objects, and samples without one.
  */
 static void divide_rest(const struct mw_comparison *comparison, const struct mw_pair *pair,
@@ -63,7 +70,7 @@ static void divide_rest(const struct mw_comparison *comparison, const struct mw_
     *beside = (struct sums){ comparison->base->total.samples, comparison->new->total.samples };
     for (guint i = 0; i < comparison->pairs->len; i++) {
         const struct mw_pair *other = &g_array_index(comparison->pairs, struct mw_pair, i);
-        if (other != pair && (share_a_loop(pair->base, other->base) || share_a_loop(pair->new, other->new)))
+        if (other != pair && is_beside(pair, other))
             continue;
         beside->base -= other->base ? other->base->samples : 0;
         beside->new -= other->new ? other->new->samples : 0;
@@ -72,6 +79,14 @@ static void divide_rest(const struct mw_comparison *comparison, const struct mw_
             yardstick->new += other->new->samples;
         }
     }
+}
+
+/* Takes the change that is beyond the yardstick's own noise, so that chance does not hide growth. */
+static double pace_of(struct sums yardstick, double scale)
+{
+    double change = log(yardstick.new / yardstick.base / scale);
+    double noise = sqrt(1 / yardstick.base + 1 / yardstick.new + YARDSTICK_NOISE *YARDSTICK_NOISE);
+    return exp(copysign(fmax(0, fabs(change) - noise), change));
 }
 
 static double run_variance(const struct mw_side *side, const struct mw_usage *object)
@@ -90,7 +105,7 @@ struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const stru
     bool is_timed = !mw_side_counts_events(comparison->new);
     if (is_timed && fmin(yardstick.base, yardstick.new) >= MIN_YARDSTICK_SAMPLES) {
         /* The yardstick may have changed by itself, so it can explain a change but never make one. */
-        pace = CLAMP(yardstick.new / yardstick.base / scale, fmin(raw, 1), fmax(raw, 1));
+        pace = CLAMP(pace_of(yardstick, scale), fmin(raw, 1), fmax(raw, 1));
     }
     double excess = pair->new->remote - pair->base->remote *scale *pace;
     double fall_beside = beside.base * scale * pace - beside.new;

@@ -44,6 +44,12 @@ bool mw_side_is_placed(const struct mw_side *side);
 /* Whether samples count accesses, as opposed to the time spent on them. */
 bool mw_side_counts_events(const struct mw_side *side);
 
+/* How often a program goes to its stack is the compiler's choice, so such counts say little. */
+static inline bool mw_usage_is_stack(const struct mw_usage *usage)
+{
+    return g_str_equal(mw_json_text(usage->json, "kind"), "stack");
+}
+
 static inline double mw_usage_placed(const struct mw_usage *usage)
 {
     return usage->local + usage->remote;

@@ -16,7 +16,7 @@ setup() {
     git init -q
     commit parallel
     git update-ref refs/remotes/origin/main HEAD
-    export KILO_ACCESSES=1000 MEMWATCH_RATE=4000
+    export MILLISECONDS=50 MEMWATCH_RATE=4000
     unset MAKEFLAGS
 }
 

@@ -39,9 +39,9 @@ take() {
     done
 }
 
-@test "more accesses to an object that is already remote and is the whole run fail" {
-    record base KILO_ACCESSES=500 MEMWATCH_RATE=4000 "$PROGRAMS/known_answers" serial
-    record new KILO_ACCESSES=4000 MEMWATCH_RATE=4000 "$PROGRAMS/known_answers" serial
+@test "twice the accesses to an object that is already remote and is the whole run fail" {
+    record base MILLISECONDS=100 MEMWATCH_RATE=4000 "$PROGRAMS/known_answers" serial
+    record new MILLISECONDS=200 MEMWATCH_RATE=4000 "$PROGRAMS/known_answers" serial
     judge 1 diff base new
     assert_json verdict.json '.findings[0] | .measure == "remote-count" and (.subject | test("serial_touch"))'
 }

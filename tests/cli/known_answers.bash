@@ -3,14 +3,14 @@
 
 PATTERNS=(serial parallel shared private wrapper)
 
-# assert_known_answers PREFIX POINTS: checks the reports PREFIX-<pattern>.json.
+# assert_known_answers PREFIX POINTS MEASURE: checks the reports PREFIX-<pattern>.json.
 assert_known_answers() {
-    assert_near "$1-serial.json" 'object("^serial_touch") | remote_percent' 75 "$2"
-    assert_near "$1-parallel.json" 'object("^parallel_touch") | remote_percent' 0 "$2"
-    assert_near "$1-shared.json" 'object("^shared_by_all") | remote_percent' 75 "$2"
-    assert_near "$1-private.json" 'object("^private_buffer") | remote_percent' 0 "$2"
-    assert_near "$1-wrapper.json" 'object("^wrapped_serial") | remote_percent' 75 "$2"
-    assert_near "$1-wrapper.json" 'object("^wrapped_parallel") | remote_percent' 0 "$2"
+    assert_near "$1-serial.json" "object(\"^serial_touch\") | $3" 75 "$2"
+    assert_near "$1-parallel.json" "object(\"^parallel_touch\") | $3" 0 "$2"
+    assert_near "$1-shared.json" "object(\"^shared_by_all\") | $3" 75 "$2"
+    assert_near "$1-private.json" "object(\"^private_buffer\") | $3" 0 "$2"
+    assert_near "$1-wrapper.json" "object(\"^wrapped_serial\") | $3" 75 "$2"
+    assert_near "$1-wrapper.json" "object(\"^wrapped_parallel\") | $3" 0 "$2"
 }
 
 # record_known_answers PREFIX [VARIABLE=VALUE]...

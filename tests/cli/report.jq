@@ -9,6 +9,12 @@ def samples($pattern): [.objects[] | select(.name | test($pattern)) | .samples] 
 
 def remote_percent: 100 * .remote / (.local + .remote);
 
+# The same, with each node's threads weighing alike. A busy host gives an emulated machine's CPUs very unequal
+# numbers of timer interrupts.
+def even_remote_percent:
+    [.matrix | to_entries[] | (.value | add) as $all | select($all > 0) | 100 - 100 * .value[.key] / $all]
+    | add / length;
+
 # What a failed assertion prints.
 def outline:
     (.run // del(.objects) | tojson | .[:1500]),

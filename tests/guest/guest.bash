@@ -8,6 +8,8 @@
 
 # shellcheck source=../cli/helpers.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../cli/helpers.bash"
+# shellcheck source=../cli/known_answers.bash
+source "$ROOT/tests/cli/known_answers.bash"
 
 GUEST=${BATS_FILE_TMPDIR:-$PWD}
 

@@ -11,7 +11,7 @@ static char *by_main, *by_workers;
 
 static void use_main_part(int worker)
 {
-    use(by_main + worker * PART_BYTES, PART_BYTES, accesses());
+    use(by_main + worker * PART_BYTES, PART_BYTES);
 }
 
 static void touch_own_part(int worker)
@@ -21,13 +21,13 @@ static void touch_own_part(int worker)
 
 static void use_own_part(int worker)
 {
-    use(by_workers + worker * PART_BYTES, PART_BYTES, accesses());
+    use(by_workers + worker * PART_BYTES, PART_BYTES);
 }
 
 static void use_all_parts(int worker)
 {
     (void)worker;
-    use(by_workers, ARRAY_BYTES, accesses());
+    use(by_workers, ARRAY_BYTES);
 }
 
 /* 75%: three of the four workers are not on the main thread's node. */
@@ -60,7 +60,7 @@ static void private_buffer(int worker)
     (void)worker;
     char *buffer = ALLOCATE(PART_BYTES);
     touch(buffer, PART_BYTES);
-    use(buffer, PART_BYTES, accesses());
+    use(buffer, PART_BYTES);
     free(buffer);
 }
 

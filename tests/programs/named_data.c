@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define BYTES ((size_t)8 << 20)
-#define ACCESSES 400000
 
 char global_table[BYTES];
 static char file_table[BYTES];
@@ -22,7 +21,7 @@ int main(void)
     fill_block(block);
     char *all[] = { global_table, file_table, local_table, block };
     for (int i = 0; i < 4; i++)
-        use(all[i], BYTES, ACCESSES);
+        use(all[i], BYTES);
     free(block);
     return 0;
 }

@@ -10,8 +10,8 @@ static void work(int worker)
 {
     touch(huge + worker * PART_BYTES, PART_BYTES);
     touch(small + worker * PART_BYTES, PART_BYTES);
-    use(huge + worker * PART_BYTES, PART_BYTES, accesses());
-    use(small + worker * PART_BYTES, PART_BYTES, accesses());
+    use(huge + worker * PART_BYTES, PART_BYTES);
+    use(small + worker * PART_BYTES, PART_BYTES);
 }
 
 int main(void)

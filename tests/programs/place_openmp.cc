@@ -15,8 +15,8 @@ int main()
     for (int round = 0; round < 10; round++) {
 #pragma omp parallel for num_threads(WORKERS) schedule(static)
         for (int part = 0; part < WORKERS; part++) {
-            use(&constructed[part * PART_BYTES], PART_BYTES, accesses() / 10);
-            use(&untouched[part * PART_BYTES], PART_BYTES, accesses() / 10);
+            use_briefly(&constructed[part * PART_BYTES], PART_BYTES, 10);
+            use_briefly(&untouched[part * PART_BYTES], PART_BYTES, 10);
         }
     }
 }

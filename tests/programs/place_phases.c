@@ -14,8 +14,8 @@ static void fill(int worker)
 
 static void step(int worker)
 {
-    use(staying + worker * PART_BYTES, PART_BYTES, accesses() / PHASES);
-    use(rotating + (worker + phase) % WORKERS * PART_BYTES, PART_BYTES, accesses() / PHASES);
+    use_briefly(staying + worker * PART_BYTES, PART_BYTES, PHASES);
+    use_briefly(rotating + (worker + phase) % WORKERS * PART_BYTES, PART_BYTES, PHASES);
 }
 
 int main(void)

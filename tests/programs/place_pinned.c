@@ -30,8 +30,8 @@ static void fill(int worker)
 static void work(int worker)
 {
     pin(worker);
-    use(of_partner + (worker ^ 1) * PART_BYTES, PART_BYTES, accesses());
-    use(of_other_pair + (worker ^ 2) * PART_BYTES, PART_BYTES, accesses());
+    use(of_partner + (worker ^ 1) * PART_BYTES, PART_BYTES);
+    use(of_other_pair + (worker ^ 2) * PART_BYTES, PART_BYTES);
 }
 
 int main(void)

@@ -11,7 +11,7 @@ static void work(int worker)
     char *arrays[] = { interleaved, bound, local };
     for (int i = 0; i < 3; i++) {
         touch(arrays[i] + worker * PART_BYTES, PART_BYTES);
-        use(arrays[i] + worker * PART_BYTES, PART_BYTES, accesses());
+        use(arrays[i] + worker * PART_BYTES, PART_BYTES);
     }
 }
 

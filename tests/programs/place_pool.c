@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#define JOBS 400
+#define JOBS 40
 
 static char *input;
 static atomic_int next_job;
@@ -16,8 +16,8 @@ static void serve(int worker)
     char *scratch = malloc(PART_BYTES);
     touch(scratch, PART_BYTES);
     for (int job; (job = next_job++) < JOBS;) {
-        use(input + job % WORKERS * PART_BYTES, PART_BYTES, accesses() * WORKERS / JOBS);
-        use(scratch, PART_BYTES, accesses() * WORKERS / JOBS);
+        use_briefly(input + job % WORKERS * PART_BYTES, PART_BYTES, JOBS / WORKERS);
+        use_briefly(scratch, PART_BYTES, JOBS / WORKERS);
         pthread_barrier_wait(&round_over); /* or the scheduler would decide how many jobs each node gets */
     }
     free(scratch);

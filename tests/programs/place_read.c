@@ -14,9 +14,9 @@ static void work(int worker)
     if (!zeros || fread(read_by_workers + worker * PART_BYTES, PART_BYTES, 1, zeros) != 1)
         abort();
     fclose(zeros);
-    use(read_by_main + worker * PART_BYTES, PART_BYTES, accesses());
-    use(read_by_workers + worker * PART_BYTES, PART_BYTES, accesses());
-    use(populated + worker * PART_BYTES, PART_BYTES, accesses());
+    use(read_by_main + worker * PART_BYTES, PART_BYTES);
+    use(read_by_workers + worker * PART_BYTES, PART_BYTES);
+    use(populated + worker * PART_BYTES, PART_BYTES);
 }
 
 int main(void)

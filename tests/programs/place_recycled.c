@@ -19,8 +19,8 @@ static void work(int worker)
 {
     touch(recycled + worker * PART_BYTES, PART_BYTES);
     touch(fresh + worker * PART_BYTES, PART_BYTES);
-    use(recycled + worker * PART_BYTES, PART_BYTES, accesses());
-    use(fresh + worker * PART_BYTES, PART_BYTES, accesses());
+    use(recycled + worker * PART_BYTES, PART_BYTES);
+    use(fresh + worker * PART_BYTES, PART_BYTES);
 }
 
 int main(void)

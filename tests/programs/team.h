@@ -1,15 +1,18 @@
-/* Four workers that do equal work on memory: what the programs with a known placement have in common. */
+/* Four workers that spend equal time on memory: what the programs with a known placement have in common. */
 #ifndef TEAM_H
 #define TEAM_H
 
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define WORKERS 4
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 #define PART_BYTES ((size_t)16 << 20)
 #define ARRAY_BYTES (WORKERS * PART_BYTES)
+#define BURST_ACCESSES 128
+#define LONGEST_BURST_NS 250000
 
 struct team_member {
     pthread_t thread;
@@ -46,23 +49,43 @@ static inline void touch(char *start, size_t bytes)
 }
 
 /* Updates words all over the range, whose size is a power of two. Each load waits for the one before. */
-static inline void use(char *start, size_t bytes, long accesses)
+__attribute__((noinline, unused)) static uint64_t burst(char *start, size_t bytes, uint64_t state)
 {
-    volatile uint64_t *words = (volatile uint64_t *)start;
-    uint64_t state = (uintptr_t)&words;
-    for (long i = 0; i < accesses; i++) {
-        volatile uint64_t *word = &words[(state >> 32) & (bytes / 8 - 1)];
+    for (int i = 0; i < BURST_ACCESSES; i++) {
+        volatile uint64_t *word = (uint64_t *)start + ((state >> 32) & (bytes / 8 - 1));
         uint64_t value = *word;
         *word = value;
         state = (state + value) * 6364136223846793005u + 1442695040888963407u;
     }
+    return state;
 }
 
-/* The accesses that each worker makes. An emulated machine needs fewer for as many samples. */
-static inline long accesses(void)
+static inline int64_t now_ns(void)
 {
-    const char *thousands = getenv("KILO_ACCESSES");
-    return 1000 * (thousands ? atol(thousands) : 1500);
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+/*
+ * Uses the range for $MILLISECONDS (default 100), divided by `parts`. Samples measure time, and under
+ * emulation equal work takes very unequal time. A long burst was interrupted, and counts for little.
+ */
+static inline void use_briefly(char *start, size_t bytes, int parts)
+{
+    const char *milliseconds = getenv("MILLISECONDS");
+    int64_t left_ns = (milliseconds ? atol(milliseconds) : 100) * 1000000 / parts, before = now_ns();
+    for (uint64_t state = before; left_ns > 0;) {
+        state = burst(start, bytes, state);
+        int64_t after = now_ns();
+        left_ns -= after - before < LONGEST_BURST_NS ? after - before : LONGEST_BURST_NS;
+        before = after;
+    }
+}
+
+static inline void use(char *start, size_t bytes)
+{
+    use_briefly(start, bytes, 1);
 }
 
 #endif
