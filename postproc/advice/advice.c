@@ -214,7 +214,7 @@ static void judge_object(struct judge *judge, struct mw_advice *advice)
         advice->ownership = (struct mw_ownership){ MW_LAYOUT_ONE_USER, usage->top_user_node, 0 };
     if (advice->ownership.layout == MW_LAYOUT_SHARED)
         judge_shared(judge, advice);
-    else
+    else if (advice->ownership.layout != MW_LAYOUT_UNCLEAR)
         judge_owned(profile, advice);
     if (advice->action != MW_ACTION_NONE)
         advice->stake = share * usage->remote;
@@ -241,8 +241,9 @@ static void examine(struct mw_diagnosis *diagnosis)
         mw_usage_init(&advice->usage, profile, &diagnosis->workers, object);
         g_ptr_array_add(diagnosis->examined, advice);
         g_hash_table_insert(diagnosis->of_object, (void *)object, advice);
-        g_array_append_vals(contenders, &(struct mw_contender){ object, &advice->usage, &advice->contention },
-                            1);
+        struct mw_contender contender = { object, &advice->usage, &advice->contention,
+                                          mw_ownership_of_bytes(&advice->usage) };
+        g_array_append_val(contenders, contender);
     }
     mw_contention_find((const struct mw_contender *)contenders->data, contenders->len);
 }

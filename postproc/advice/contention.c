@@ -2,6 +2,8 @@
 
 /* Fewer samples at an address cannot show that it has one user. */
 #define LEAST_FIELD_POINTS 3
+/* Fewer cannot show when it is in use. */
+#define SPAN_POINTS 8
 #define SOLE_USER_SHARE 0.9
 /* Padding does not help a line on which this share of the samples is of bytes that are really shared. */
 #define TRULY_SHARED_SHARE 0.25
@@ -22,7 +24,10 @@ static int by_place_and_worker(const void *a, const void *b)
     return (x->worker > y->worker) - (x->worker < y->worker);
 }
 
-/* Whether the threads that were alive together show that only one of them at a time uses both fields. */
+/*
+ * Whether the threads that were alive together show that only one of them at a time uses both fields. With
+ * very few samples, it takes two that met to show otherwise.
+ */
 static bool are_handed_over(const struct mw_field *a, const struct mw_field *b)
 {
     unsigned pairs = 0;
@@ -35,7 +40,7 @@ static bool are_handed_over(const struct mw_field *a, const struct mw_field *b)
             pairs++;
         }
     }
-    return pairs > 1;
+    return pairs > 1 || (a != b && a->count + b->count < 2 * LEAST_FIELD_POINTS);
 }
 
 /* Here a point's key is the index of its contender. */
@@ -63,6 +68,10 @@ static struct mw_field field_of(const struct mw_point *points, unsigned count,
     for (unsigned i = 0; i < count; i++)
         if (points[i].worker == field.user && (!field.example || mw_access_writes(points[i].access)))
             field.example = points[i].access;
+    if (contender->has_owned_bytes && count < SPAN_POINTS) {
+        field.first_ns = 0;
+        field.last_ns = UINT64_MAX;
+    }
     field.has_one_user = most >= SOLE_USER_SHARE * count || are_handed_over(&field, &field);
     return field;
 }
@@ -139,7 +148,7 @@ void mw_contention_find(const struct mw_contender *contenders, size_t count)
         const struct mw_point *point = mw_point_at(points, first);
         while (end < points->len && mw_point_at(points, end)->place == point->place)
             end++;
-        if (end - first >= LEAST_FIELD_POINTS) {
+        if (end - first >= LEAST_FIELD_POINTS || contenders[point->key].has_owned_bytes) {
             line.fields[line.count] = field_of(point, end - first, &contenders[point->key]);
             line.found[line.count++] = contenders[point->key].found;
         }

@@ -28,6 +28,7 @@ struct mw_contender {
     const struct mw_object *object;
     const struct mw_usage *usage;
     struct mw_contention *found; /* starts at zero */
+    bool has_owned_bytes;        /* so that a single sample shows who uses an address */
 };
 
 void mw_contention_find(const struct mw_contender *contenders, size_t count);

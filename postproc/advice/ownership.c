@@ -13,8 +13,10 @@
 /* Above this no other order could explain the samples much better. */
 #define CLEAR_AFFINITY 0.9
 /* Pairs of samples with the same key are direct evidence, so a few will do if they nearly all agree. */
-#define LEAST_TWINS 16
+#define LEAST_TWINS 5
+#define TWINS_BY_CHANCE 1e-5
 #define TWIN_AFFINITY 0.8
+#define LEAST_NODE_PAIRS 64
 /* Shorter turns can be told from chance only with this many samples for each worker. */
 #define LEAST_POINTS_TO_FOLD 8
 
@@ -51,8 +53,14 @@ static double beyond_chance(const struct test *test, struct pairs pairs)
 {
     double count = MAX(pairs.count, 1), same_node = test->usage->same_node;
     double by_worker = (pairs.same_worker / count - test->same_worker) / (1 - test->same_worker);
-    bool nodes_tell = test->usage->user_nodes > 1 && pairs.count >= 4 * LEAST_TWINS;
+    bool nodes_tell = test->usage->user_nodes > 1 && pairs.count >= LEAST_NODE_PAIRS;
     return MAX(by_worker, nodes_tell ? (pairs.same_node / count - same_node) / (1 - same_node) : 0);
+}
+
+static double among_twins(const struct test *test, struct pairs twins)
+{
+    bool are_enough = twins.count >= LEAST_TWINS && pow(test->same_worker, twins.count) <= TWINS_BY_CHANCE;
+    return are_enough ? beyond_chance(test, twins) : 0;
 }
 
 static void add_pair(struct pairs *pairs, const struct mw_point *a, const struct mw_point *b)
@@ -80,9 +88,8 @@ static struct affinity affinity_by(const struct test *test, key_function *key, d
         if (mw_points_coexist(point - 1, point))
             add_pair(&coeval, point - 1, point);
     }
-    return (struct affinity){ beyond_chance(test, neighbours),
-                              twins.count >= LEAST_TWINS ? beyond_chance(test, twins) : 0,
-                              coeval.count >= LEAST_TWINS ? beyond_chance(test, coeval) : 0, twins.count };
+    return (struct affinity){ beyond_chance(test, neighbours), among_twins(test, twins),
+                              among_twins(test, coeval), twins.count };
 }
 
 uint64_t mw_point_depth(const struct mw_point *point)
@@ -102,6 +109,12 @@ static uint64_t page_key(const struct mw_point *point, double period)
 {
     (void)period;
     return point->place / MW_PAGE_BYTES;
+}
+
+static uint64_t address_key(const struct mw_point *point, double period)
+{
+    (void)period;
+    return point->place;
 }
 
 static uint64_t depth_key(const struct mw_point *point, double period)
@@ -131,12 +144,11 @@ static void consider(struct mw_ownership *best, enum mw_layout layout, double af
         *best = (struct mw_ownership){ layout, affinity, period };
 }
 
-static bool has_small_blocks(const struct mw_usage *usage)
+static bool has_blocks_under(const struct mw_usage *usage, uint64_t bytes)
 {
     guint small = 0;
     for (guint i = 0; i < usage->points->len; i++)
-        small +=
-            mw_point_at(usage->points, i)->access->block_bytes < (uint64_t)usage->workers * MW_PAGE_BYTES;
+        small += mw_point_at(usage->points, i)->access->block_bytes < bytes;
     return small > usage->points->len / 2;
 }
 
@@ -159,7 +171,7 @@ struct mw_ownership mw_ownership_find(const struct mw_usage *usage, bool thoroug
     struct affinity blocks = affinity_by(&test, block_key, 0), pages = affinity_by(&test, page_key, 0);
     if (blocks.of_twins >= TWIN_AFFINITY)
         return (struct mw_ownership){ MW_LAYOUT_OWN_BLOCKS, blocks.of_twins, 0 };
-    bool small_blocks = has_small_blocks(usage);
+    bool small_blocks = has_blocks_under(usage, (uint64_t)usage->workers * MW_PAGE_BYTES);
     bool blocks_are_divided = !small_blocks && blocks.twins >= usage->points->len / 4;
     enum mw_layout owned = blocks_are_divided ? MW_LAYOUT_STRETCHES : MW_LAYOUT_OWN_BLOCKS;
     struct mw_ownership best = { MW_LAYOUT_SHARED, 0, 0 };
@@ -175,7 +187,20 @@ struct mw_ownership mw_ownership_find(const struct mw_usage *usage, bool thoroug
         consider(&best, MW_LAYOUT_OWN_BLOCKS, reused, 0);
     if (best.layout == MW_LAYOUT_SHARED && pages.of_twins >= TWIN_AFFINITY)
         consider(&best, owned, pages.of_twins, 0);
+    /* Blocks of a page or more could each have an owner, and hardly any was sampled twice. */
+    if (best.layout == MW_LAYOUT_SHARED && blocks.twins < LEAST_TWINS &&
+        !has_blocks_under(usage, MW_PAGE_BYTES))
+        best.layout = MW_LAYOUT_UNCLEAR;
     return best;
+}
+
+bool mw_ownership_of_bytes(const struct mw_usage *usage)
+{
+    if (usage->top_worker >= SOLE_USER_SHARE)
+        return false;
+    struct test test = { usage, chance_of_same_worker(usage->points) };
+    struct affinity bytes = affinity_by(&test, address_key, 0);
+    return bytes.of_twins >= CLEAR_AFFINITY && bytes.twins >= usage->points->len / 8;
 }
 
 double mw_ownership_turns_in_lines(const struct mw_usage *usage)

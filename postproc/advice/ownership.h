@@ -10,6 +10,7 @@ enum mw_layout {
     MW_LAYOUT_OWN_BLOCKS, /* each allocation has one user */
     MW_LAYOUT_STRETCHES,  /* each worker has its own stretches of an allocation */
     MW_LAYOUT_CYCLIC,     /* the same, in turns of equal length */
+    MW_LAYOUT_UNCLEAR,
 };
 
 struct mw_ownership {
@@ -20,6 +21,9 @@ struct mw_ownership {
 
 /* Reorders the usage's points. Without `thorough`, cyclic layouts are found only if they are coarse. */
 struct mw_ownership mw_ownership_find(const struct mw_usage *usage, bool thorough);
+
+/* Whether addresses that were sampled more than once are common, and keep to one worker each. */
+bool mw_ownership_of_bytes(const struct mw_usage *usage);
 
 /* The length of a turn, if workers take turns within cache lines; else 0. */
 double mw_ownership_turns_in_lines(const struct mw_usage *usage);

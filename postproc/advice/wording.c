@@ -72,7 +72,7 @@ static void tell_layout(GPtrArray *sentences, const struct mw_advice *advice)
         SAY(sentences, "%u threads take turns of about %s.", workers,
             mw_cell_bytes(ownership->period_bytes / workers).text);
         break;
-    case MW_LAYOUT_SHARED:
+    default:
         if (advice->pattern == MW_PATTERN_READ_MOSTLY)
             SAY(sentences, "%u threads read the same pages, and next to no writes were sampled after set-up.",
                 workers);
