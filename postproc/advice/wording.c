@@ -37,8 +37,8 @@ static const char *const reasons_to_leave[MW_PATTERNS] = {
     [MW_PATTERN_SHARED] = "Leave it: all threads use all of it, and no node is overloaded.",
     [MW_PATTERN_READ_MOSTLY] = "Leave it: no node is overloaded. Only a copy on each node would do better.",
     [MW_PATTERN_TRUE_SHARING] =
-        "Neither placement nor padding helps: threads write the same bytes. Only sharing "
-        "less would, such as a sum for each thread.",
+        ("Neither placement nor padding helps: threads write the same bytes. Only sharing "
+         "less would, such as a sum for each thread."),
 };
 
 const char *mw_advice_summary(const struct mw_diagnosis *diagnosis, const struct mw_advice *advice)
