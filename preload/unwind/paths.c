@@ -97,14 +97,14 @@ static unsigned unwind(const struct mw_thread *self, const uintptr_t *frame, uns
 {
     struct mw_walk walk = mw_walk_start(self, frame);
     struct layout layout = { 16, MW_STEP_REBASE };
-    steps[0] = (struct mw_step){ frame[1], 0, 0 };
+    steps[0].return_address = frame[1];
     unsigned count = 1;
     for (; count < depth && steps[count - 1].return_address; count++) {
         struct mw_rule rule = mw_rule_for(steps[count - 1].return_address);
         *whole = rule.cfa == MW_CFA_OUTERMOST;
-        if (!plan_step(&layout, rule, &steps[count]))
+        if (!plan_step(&layout, rule, &steps[count - 1]))
             break;
-        steps[count].return_address = mw_walk_step(&walk, &steps[count]);
+        steps[count].return_address = mw_walk_step(&walk, &steps[count - 1]);
     }
     return count;
 }
@@ -125,9 +125,11 @@ static const struct mw_path *grow(const struct mw_thread *self, const struct bra
     unsigned count =
         branching->return_address ? unwind(self, branching->frame, branching_depth, steps, &whole) : 0;
     if (count <= first || steps[first].return_address != branching->return_address) {
-        steps[first] = (struct mw_step){ branching->return_address, 0, 0 };
+        steps[first].return_address = branching->return_address;
         count = first + 1;
     }
+    steps[count - 1].offset = 0;
+    steps[count - 1].rebase = MW_STEP_LAST;
     struct mw_path shape = { .parent = branching->parent,
                              .first = first,
                              .steps_count = count - first,
@@ -179,7 +181,7 @@ uint32_t mw_site_derive(const struct mw_path *base, uintptr_t routine, enum mw_s
                         const char *name)
 {
     uintptr_t key = derived_key(routine, kind, flags, name);
-    struct mw_step steps[2] = { { key, 0, 0 }, { routine, 0, 0 } };
+    struct mw_step steps[2] = { { .return_address = key }, { .return_address = routine } };
     const struct mw_path *path = mw_path_branch(base, DERIVED, key);
     if (path)
         return path->site;

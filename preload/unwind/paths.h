@@ -20,13 +20,23 @@ enum {
     MW_STEP_FROM_FRAME = 2, /* it is saved near the last frame pointer, not near the anchor */
     MW_STEP_REALIGNED = 4,  /* the anchor is stored at `offset` from it, with the return address below */
     MW_STEP_FLAGS = 7,
+    MW_STEP_LAST = MW_STEP_REALIGNED, /* alone, without REBASE */
 };
 
+/* A return address, and the way from it to the next. */
 struct mw_step {
     uintptr_t return_address; /* 0: the path is cut here */
-    int32_t offset;           /* of the return address, from the anchor */
-    int32_t rebase;           /* 0, or flags plus the offset of the saved frame pointer */
+    union {
+        struct {
+            int32_t offset; /* of the next return address, from the anchor */
+            int32_t rebase; /* 0, or flags plus the offset of the saved frame pointer */
+        };
+        uint64_t way; /* so one comparison finds a step with no rebase whose offset is within the stack */
+    };
 };
+
+/* The step along an ordinary chain of frame pointers. */
+#define MW_WAY_CHAINED ((uint64_t)MW_STEP_REBASE << 32 | 8)
 
 struct mw_path {
     struct mw_path *next_in_bucket;
@@ -88,6 +98,34 @@ MW_INLINE uintptr_t mw_walk_step(struct mw_walk *walk, const struct mw_step *ste
     return mw_walk_read(walk, walk->anchor + step->offset);
 }
 
+/*
+ * Follows steps for as long as the stack agrees with them. Returns the last one, or the one whose next
+ * return address is *found instead. The two common ways have tight loops of their own.
+ */
+MW_INLINE const struct mw_step *mw_walk_agreeing(struct mw_walk *walk, const struct mw_step *step,
+                                                 uintptr_t *found)
+{
+    for (;; step++) {
+        uintptr_t used = walk->anchor - walk->low, room = used < walk->span ? walk->span - used : 0;
+        room = room < INT32_MAX ? room : INT32_MAX;
+#pragma GCC unroll 4
+        for (; step->way < room; step++)
+            if (MW_UNLIKELY((*found = *(const uintptr_t *)(walk->anchor + step->way)) !=
+                            step[1].return_address))
+                return step;
+        for (; step->way == MW_WAY_CHAINED && room; step++) {
+            uintptr_t next = *(const uintptr_t *)walk->anchor;
+            if (MW_UNLIKELY(next + 8 - walk->low >= walk->span || next < walk->low))
+                break;
+            walk->anchor = walk->frame_pointer = next;
+            if (MW_UNLIKELY((*found = *(const uintptr_t *)(next + 8)) != step[1].return_address))
+                return step;
+        }
+        if (step->rebase == MW_STEP_LAST || (*found = mw_walk_step(walk, step)) != step[1].return_address)
+            return step;
+    }
+}
+
 const struct mw_path *mw_path_add(struct mw_thread *self, const uintptr_t *frame,
                                   const struct mw_path *parent, unsigned first, uintptr_t return_address);
 
@@ -102,13 +140,10 @@ MW_INLINE const struct mw_path *mw_path_here(struct mw_thread *self, const uintp
         if (MW_UNLIKELY(!branch))
             return mw_path_add(self, frame, path, first, found);
         path = branch;
-        const struct mw_step *step = path->steps, *end = step + path->steps_count;
-        do {
-            if (++step == end)
-                return path;
-            found = mw_walk_step(&walk, step);
-        } while (MW_LIKELY(found == step->return_address));
-        first += step - path->steps;
+        const struct mw_step *step = mw_walk_agreeing(&walk, path->steps, &found);
+        if (MW_LIKELY(step->rebase == MW_STEP_LAST))
+            return path;
+        first += step + 1 - path->steps;
     }
 }
 
