@@ -79,9 +79,9 @@ void mw_next_use_own_heap(bool own)
 void *mw_next_find(void *handle, const char *name)
 {
     void *address = dlsym(handle, name);
-    /* The first call reports the error and the second frees it. */
-    while (!address && dlerror()) {
-    }
+    /* A success clears the error. dlerror would too, but it takes gettext's lock, which the host may hold. */
+    if (!address)
+        dlsym(RTLD_NEXT, "malloc");
     return address;
 }
 
@@ -100,8 +100,7 @@ bool mw_next_resolve(void)
                                    dlsym(RTLD_NEXT, "calloc"), dlsym(RTLD_NEXT, "realloc") };
     mw_next_syscall = dlsym(RTLD_NEXT, "syscall");
     for (struct mw_next_entry *entry = __start_mw_next_entries; entry < __stop_mw_next_entries; entry++)
-        entry->address = dlsym(RTLD_NEXT, entry->name);
-    mw_next_find(RTLD_NEXT, "malloc"); /* a success clears the error of an entry that was missing */
+        entry->address = mw_next_find(RTLD_NEXT, entry->name);
     MW_STORE(resolved, true);
     mw_next_use_own_heap(false);
     errno = host_errno;

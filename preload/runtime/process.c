@@ -191,6 +191,7 @@ static void start(void *birth)
     if (!first)
         return;
     MW_STORE(mw_process.phase, MW_RECORDING);
+    first->aside_until = mw_arch_ticks();
     first->state = MW_THREAD_READY;
     mw_self = first;
     if (mw_streams_error())

@@ -75,7 +75,7 @@ static void write_batch(struct batch *batch)
 static bool is_own_work(const struct batch *batch, const struct mw_sample_record *sample)
 {
     uint64_t ticks = mw_clock_ticks_at(&batch->clock, sample->time_ns);
-    return mw_is_own_code(sample->ip) ||
+    return mw_is_own_code(sample->ip) || mw_is_own_code(sample->address) ||
            (ticks >= MW_LOAD(batch->thread->aside_from) && ticks <= MW_LOAD(batch->thread->aside_until));
 }
 

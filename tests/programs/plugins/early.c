@@ -1,6 +1,8 @@
 /* Its constructor runs before the preload's. */
 #include "../scenario.h"
 
+#include <libintl.h>
+
 int early_threads_run;
 
 static APART void *early_block(void *unused)
@@ -14,5 +16,8 @@ static APART void *early_block(void *unused)
 
 __attribute__((constructor)) static void start_early(void)
 {
+    /* The first makes the first allocation of the process, under a lock that the second needs. */
+    bindtextdomain("early", "/one");
+    bindtextdomain("early", "/two");
     join(spawn(early_block, NULL));
 }
