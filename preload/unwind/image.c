@@ -74,6 +74,21 @@ static void measure(const ElfW(Phdr) * segments, size_t count, struct mw_module 
     }
 }
 
+/*
+ * The kernel maps the loader and, unlike the loader, leaves gaps between segments free. glibc 2.28's has one
+ * of 2 MiB after its code, which other modules come to lie in.
+ */
+static void end_at_gap(const ElfW(Phdr) * segments, size_t count, struct mw_module *module)
+{
+    uintptr_t end = module->start;
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t start = module->bias + segments[i].p_vaddr;
+        if (segments[i].p_type == PT_LOAD && MW_PAGE_DOWN(start) <= MW_PAGE_UP(end))
+            end = start + segments[i].p_memsz;
+    }
+    module->end = end;
+}
+
 static void add_path(const struct link_map *entry, bool is_program, struct mw_text *description)
 {
     char name[PATH_MAX] = "", folder[PATH_MAX] = "";
@@ -100,6 +115,8 @@ bool mw_image_read(const struct link_map *entry, bool is_program, struct mw_modu
     measure(segments, count, module);
     if (module->dynamic < module->start || module->dynamic >= module->end)
         return false;
+    if (module->bias == _r_debug.r_ldbase)
+        end_at_gap(segments, count, module);
     for (size_t i = 0; i < count; i++)
         if (segments[i].p_type == PT_NOTE &&
             add_build_id(module->bias + segments[i].p_vaddr, &segments[i], description))
