@@ -174,6 +174,7 @@ static struct mw_thread *start_recording(struct mw_birth *birth)
         return NULL;
     start_sampling(first, birth, folder);
     begin_journal(first, 0);
+    mw_stacks_record_first_touches(first);
     mw_journal_add_facts();
     mw_modules_refresh();
     mw_modules_write();

@@ -78,6 +78,17 @@ void mw_stacks_remove(struct mw_thread *thread)
     mw_ranges_remove(thread->owned.start, thread->owned.start + thread->owned.bytes, &thread->graves[1]);
 }
 
+void mw_stacks_record_first_touches(struct mw_thread *first)
+{
+    uintptr_t end = MW_PAGE_UP(first->stack.start + first->stack.bytes);
+    uintptr_t bytes = first->stack.bytes < GUESSED_DEPTH ? MW_PAGE_DOWN(first->stack.bytes) : GUESSED_DEPTH;
+    mw_track_touched(first, (struct mw_touch_record){ .time_ns = first->identity.time_ns,
+                                                      .start = end - bytes,
+                                                      .bytes = bytes,
+                                                      .ip = getauxval(AT_ENTRY) + 1,
+                                                      .kind = MW_TOUCH_POPULATED });
+}
+
 static int note_tls(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size, (void)unused;

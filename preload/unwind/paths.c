@@ -21,12 +21,13 @@ static const struct {
 } rationing[] = { { 3u << 20, 10 }, { 4u << 20, 6 }, { 5u << 20, 3 } };
 
 struct mw_path **mw_path_buckets;
+const struct mw_path mw_small_paths = { .small = true };
 
 static const struct mw_path **by_site;
 static const char **names;
 static uint32_t sites = 1;
 static size_t tree_bytes;
-static unsigned branching_depth;
+static unsigned depths[2]; /* to which new branches go, for large blocks and for small */
 static struct mw_arena arena;
 static struct mw_lock lock;
 
@@ -54,18 +55,27 @@ static const struct mw_path *insert(const struct mw_path *shape, const struct mw
     return path;
 }
 
+static unsigned depth_under(const struct mw_path *parent)
+{
+    return MW_LOAD(depths[parent && parent->small]);
+}
+
 static void ration(void)
 {
-    unsigned depth = branching_depth;
+    unsigned depth = depths[true];
     for (size_t i = 0; i < MW_COUNT(rationing); i++)
         if (tree_bytes > rationing[i].tree_bytes && rationing[i].depth < depth)
             depth = rationing[i].depth;
-    if (sites > MW_MAX_SITES - SITES_KEPT_FOR_DERIVING)
+    if (sites > MW_MAX_SITES - 2 * SITES_KEPT_FOR_DERIVING)
         depth = 0;
-    if (depth == branching_depth)
+    if (sites > MW_MAX_SITES - SITES_KEPT_FOR_DERIVING)
+        MW_STORE(depths[false], 0);
+    if (depth == depths[true])
         return;
-    MW_STORE(branching_depth, depth);
-    mw_note(MW_NOTE_INFO, "after %u call paths, new ones were told apart by their innermost %u frames only",
+    MW_STORE(depths[true], depth);
+    mw_note(MW_NOTE_INFO,
+            "after %u call paths, new ones for blocks up to 4 KiB were told apart by their innermost %u "
+            "frames only",
             sites, depth);
 }
 
@@ -122,8 +132,9 @@ static const struct mw_path *grow(const struct mw_thread *self, const struct bra
     struct mw_step steps[MW_MAX_DEPTH];
     bool whole = false;
     unsigned first = branching->first;
-    unsigned count =
-        branching->return_address ? unwind(self, branching->frame, branching_depth, steps, &whole) : 0;
+    unsigned count = branching->return_address
+                         ? unwind(self, branching->frame, depth_under(branching->parent), steps, &whole)
+                         : 0;
     if (count <= first || steps[first].return_address != branching->return_address) {
         steps[first].return_address = branching->return_address;
         count = first + 1;
@@ -133,6 +144,7 @@ static const struct mw_path *grow(const struct mw_thread *self, const struct bra
     struct mw_path shape = { .parent = branching->parent,
                              .first = first,
                              .steps_count = count - first,
+                             .small = branching->parent && branching->parent->small,
                              .kind = MW_SITE_HEAP,
                              .flags = whole ? 0 : MW_SITE_CUT };
     return insert(&shape, steps + first, NULL);
@@ -154,9 +166,9 @@ const struct mw_path *mw_path_add(struct mw_thread *self, const uintptr_t *frame
                                   const struct mw_path *parent, unsigned first, uintptr_t return_address)
 {
     struct branching branching = { frame, parent, first, return_address, by_site[OVERFLOW_SITE] };
-    if (first >= MW_LOAD(branching_depth)) {
+    if (first >= depth_under(parent)) {
         const struct mw_path *cut = mw_path_branch(parent, first, 0);
-        if (cut || !MW_LOAD(branching_depth))
+        if (cut || !depth_under(parent))
             return cut ? cut : branching.result;
         branching.return_address = 0;
     }
@@ -205,7 +217,7 @@ bool mw_paths_start(void)
     mw_path_buckets = mw_map(sizeof(*mw_path_buckets) << MW_PATH_BUCKET_BITS);
     by_site = mw_map(MW_MAX_SITES * sizeof(*by_site));
     names = mw_map(MW_MAX_SITES * sizeof(*names));
-    branching_depth = mw_setting_number(MW_SET_DEPTH);
+    depths[false] = depths[true] = mw_setting_number(MW_SET_DEPTH);
     return mw_path_buckets && by_site && names && mw_rules_start() &&
            mw_site_derive(NULL, 0, MW_SITE_ALLOCATOR, 0, NULL) == MW_ALLOCATOR_SITE &&
            mw_site_derive(NULL, 0, MW_SITE_HEAP, MW_SITE_NAMED | MW_SITE_CUT,

@@ -44,7 +44,7 @@ struct mw_path {
     uint32_t site;
     uint8_t first, steps_count;
     uint8_t kind, flags; /* as in the site's record */
-    uint64_t time_ns;
+    uint64_t time_ns : 63, small : 1;
     struct mw_step steps[];
 };
 
@@ -129,11 +129,15 @@ MW_INLINE const struct mw_step *mw_walk_agreeing(struct mw_walk *walk, const str
 const struct mw_path *mw_path_add(struct mw_thread *self, const uintptr_t *frame,
                                   const struct mw_path *parent, unsigned first, uintptr_t return_address);
 
-/* Never NULL. */
-MW_INLINE const struct mw_path *mw_path_here(struct mw_thread *self, const uintptr_t *frame)
+/* Paths of small blocks hang from this, apart from the rest, because only they are ever rationed. */
+extern MW_HIDDEN const struct mw_path mw_small_paths;
+
+/* Never NULL. `root` is &mw_small_paths or NULL. */
+MW_INLINE const struct mw_path *mw_path_under(struct mw_thread *self, const uintptr_t *frame,
+                                              const struct mw_path *root)
 {
     struct mw_walk walk = mw_walk_start(self, frame);
-    const struct mw_path *path = NULL;
+    const struct mw_path *path = root;
     uintptr_t found = frame[1];
     for (unsigned first = 0;;) {
         const struct mw_path *branch = mw_path_branch(path, first, found);
@@ -145,6 +149,11 @@ MW_INLINE const struct mw_path *mw_path_here(struct mw_thread *self, const uintp
             return path;
         first += step + 1 - path->steps;
     }
+}
+
+static inline const struct mw_path *mw_path_here(struct mw_thread *self, const uintptr_t *frame)
+{
+    return mw_path_under(self, frame, NULL);
 }
 
 /* The nameless site that mw_site_derive has made from `base`, or 0. */
