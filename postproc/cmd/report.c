@@ -4,6 +4,8 @@
 #include "cli/selection.h"
 #include "report/format.h"
 
+#include <unistd.h>
+
 extern const struct mw_command mw_command_report;
 
 static const struct format {
@@ -34,6 +36,10 @@ static int run(char **argv, GError **error)
     if (!operands || !mw_option_number("top", top_text, 1, G_MAXINT, &top, error))
         return MW_EXIT_ERROR;
     const struct format *format = mw_format_find(MW_FORMAT_TABLE(formats), format_name, path, error);
+    if (format && format->write == mw_pprof_write && !path && isatty(STDOUT_FILENO)) {
+        mw_fail(error, "a pprof profile is binary; name a file with -o, or redirect the output");
+        return MW_EXIT_ERROR;
+    }
     if (format && format->write == mw_text_write)
         options.most_objects = MAX(top, MW_DETAILED_OBJECTS);
     /* Kept to the end: freeing a large one takes longer than writing it as text. */

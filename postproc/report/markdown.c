@@ -21,19 +21,14 @@ static void put_facts(FILE *out, const json_t *facts)
 
 static void put_row(FILE *out, const json_t *run, const json_t *object, size_t rank)
 {
-    double samples = mw_json_number(object, "samples");
     fprintf(out, "| %zu ", rank);
     mw_markdown_between(out, "| ", mw_json_text(object, "name"), " ");
     if (mw_json_has(object, "via")) {
         g_autofree char *via = mw_json_place(json_object_get(object, "via"));
         mw_markdown_between(out, "via ", via, " ");
     }
-    if (mw_json_saw_accesses(run))
-        fprintf(out, "| %s | %s ", mw_cell_count(samples).text,
-                mw_cell_share(samples, mw_json_number(run, "samples")).text);
-    else
-        fputs("| - | - ", out);
-    fprintf(out, "| %s | %s ", mw_cell_remote(object).text,
+    fprintf(out, "| %s | %s | %s | %s ", mw_cell_samples(run, object).text,
+            mw_cell_part_of_run(run, object).text, mw_cell_remote(object).text,
             mw_json_has(object, "bytes") ? mw_cell_bytes(mw_json_number(object, "bytes")).text : "-");
     mw_markdown_between(out, "| ", mw_json_text(json_object_get(object, "advice"), "action"), " |\n");
 }

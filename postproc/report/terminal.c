@@ -47,6 +47,18 @@ struct mw_cell mw_cell_remote(const json_t *counts)
     return mw_cell_share(mw_json_number(counts, "remote"), mw_json_placed(counts));
 }
 
+struct mw_cell mw_cell_samples(const json_t *run, const json_t *object)
+{
+    return mw_json_saw_accesses(run) ? mw_cell_count(mw_json_number(object, "samples"))
+                                     : (struct mw_cell){ "-" };
+}
+
+struct mw_cell mw_cell_part_of_run(const json_t *run, const json_t *object)
+{
+    return mw_cell_share(mw_json_number(object, "samples"),
+                         mw_json_saw_accesses(run) ? mw_json_number(run, "samples") : 0);
+}
+
 static unsigned width_at(const char *at)
 {
     gunichar character = g_utf8_get_char(at);

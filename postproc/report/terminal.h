@@ -20,6 +20,10 @@ struct mw_cell mw_cell_share(double part, double all); /* 75%, <1%, or a dash wh
 /* The remote share of anything with `local` and `remote`; a dash where that was not measured. */
 struct mw_cell mw_cell_remote(const json_t *counts);
 
+/* An object's samples, and their share of the run's; a dash where the run saw no access. */
+struct mw_cell mw_cell_samples(const json_t *run, const json_t *object);
+struct mw_cell mw_cell_part_of_run(const json_t *run, const json_t *object);
+
 /* A new copy that fits, with its middle left out if need be. Template arguments and offsets go first. */
 char *mw_terminal_fit(const char *text, unsigned columns);
 

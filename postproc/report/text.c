@@ -14,11 +14,10 @@
 
 static void print_row(FILE *out, const json_t *run, const json_t *object, size_t rank)
 {
-    double samples = mw_json_number(object, "samples");
     const char *size_key = mw_json_has(object, "bytes") ? "bytes" : "largest_block";
     g_autofree char *figures = g_strdup_printf(
-        "%3zu %9s %5s %6s %8s ", rank, mw_cell_count(samples).text,
-        mw_cell_share(samples, mw_json_number(run, "samples")).text, mw_cell_remote(object).text,
+        "%3zu %9s %5s %6s %8s ", rank, mw_cell_samples(run, object).text,
+        mw_cell_part_of_run(run, object).text, mw_cell_remote(object).text,
         mw_json_has(object, size_key) ? mw_cell_bytes(mw_json_number(object, size_key)).text : "-");
     g_autofree char *name =
         mw_terminal_fit(mw_json_text(object, "name"), MW_COLUMNS - MIN(strlen(figures), MW_COLUMNS - 20));

@@ -102,6 +102,12 @@ pprof() {
     assert_contains "$(pprof unsampled -raw)" $'\nalloc_objects/count alloc_space/bytes[dflt]\n'
 }
 
+@test "pprof's bytes are kept off a terminal" {
+    run script -qec "'$MEMWATCH' report small.json --format pprof" /dev/null
+    assert_status 2
+    assert_contains "$output" 'name a file with -o'
+}
+
 @test "every format takes a report with only the required fields, and one with no object" {
     jq '{ schema, run: (.run | { source, placement, nodes, samples }),
           objects: [.objects[] | { id, name, kind, samples, local, remote }] }' small.json >bare.json
