@@ -127,11 +127,12 @@ static bool parse_line(struct mw_budget *budget, const char *line, unsigned numb
     return !value || add_setting(budget, keys[0], value, error);
 }
 
-static char *read_text(const char *path, GError **error)
+static bool read_text(const char *path, GString *text, GError **error)
 {
-    g_autofree char *text = g_malloc0(MAX_BYTES + 2);
+    g_string_set_size(text, MAX_BYTES + 1);
     FILE *file = fopen(path, "re");
-    size_t bytes = file ? fread(text, 1, MAX_BYTES + 1, file) : 0;
+    size_t bytes = file ? fread(text->str, 1, text->len, file) : 0;
+    g_string_truncate(text, bytes);
     if (!file || ferror(file))
         mw_fail(error, "cannot read %s: %s; 'memwatch budget' writes a first budget", path,
                 g_strerror(errno));
@@ -139,11 +140,11 @@ static char *read_text(const char *path, GError **error)
         mw_fail(error,
                 "%s is over 1 MiB, too large for a budget; give a file like the one 'memwatch budget' writes",
                 path);
-    else if (strlen(text) != bytes)
+    else if (strlen(text->str) != bytes)
         mw_fail(error, "%s, line 1: this is UTF-16 or not text; save the budget as UTF-8", path);
     if (file)
         fclose(file);
-    return *error ? NULL : g_steal_pointer(&text);
+    return !*error;
 }
 
 static bool has_limits(const struct mw_budget *budget)
@@ -155,24 +156,31 @@ static bool has_limits(const struct mw_budget *budget)
     return false;
 }
 
-struct mw_budget *mw_budget_load(const char *path, GError **error)
+static bool parse(struct mw_budget *budget, const char *path, GError **error)
 {
-    g_autofree char *text = read_text(path, error);
-    if (!text)
-        return NULL;
-    g_autoptr(mw_budget) budget = g_new0(struct mw_budget, 1);
-    budget->rules = g_ptr_array_new_with_free_func(free_rule);
-    const char *start = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!read_text(path, text, error))
+        return false;
+    const char *start =
+        text->str + (g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", start, G_REGEX_RAW, 0);
     for (unsigned i = 0; lines[i]; i++) {
         if (!parse_line(budget, lines[i], i + 1, error)) {
             g_prefix_error(error, "%s, line %u: ", path, i + 1);
-            return NULL;
+            return false;
         }
     }
-    if (has_limits(budget))
-        return g_steal_pointer(&budget);
-    mw_fail(error, "%s sets no limit; 'memwatch budget' writes a first budget", path);
+    return has_limits(budget) ||
+           mw_fail(error, "%s sets no limit; 'memwatch budget' writes a first budget", path);
+}
+
+struct mw_budget *mw_budget_load(const char *path, GError **error)
+{
+    struct mw_budget *budget = g_new0(struct mw_budget, 1);
+    budget->rules = g_ptr_array_new_with_free_func(free_rule);
+    if (parse(budget, path, error))
+        return budget;
+    mw_budget_free(budget);
     return NULL;
 }
 

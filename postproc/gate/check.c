@@ -117,12 +117,14 @@ static void check_rules(const struct checker *checker, const struct mw_budget *b
     }
     for (guint i = 0; i < budget->rules->len; i++) {
         const struct mw_rule *rule = budget->rules->pdata[i];
-        if (rule->scope == MW_RULE_RUN)
-            check_limits(checker, rule, &checker->side->total);
         for (guint j = 0; rule->scope == MW_RULE_OTHERS && j < checker->side->objects->len; j++)
             if (!g_hash_table_contains(covered, checker->side->objects->pdata[j]))
                 check_limits(checker, rule, checker->side->objects->pdata[j]);
     }
+    /* The run comes last, so that a failure names an object if it can. */
+    for (guint i = 0; i < budget->rules->len; i++)
+        if (((const struct mw_rule *)budget->rules->pdata[i])->scope == MW_RULE_RUN)
+            check_limits(checker, budget->rules->pdata[i], &checker->side->total);
     if (!json_array_size(checker->rows) && !g_hash_table_size(covered) && json_array_size(unmatched))
         mw_verdict_find(checker->verdict, MW_OUTCOME_UNSURE, NULL, "data",
                         "no limit of the budget applies to it");

@@ -214,6 +214,7 @@ static json_t *figures(const struct mw_side *side, const struct mw_usage *usage)
 static json_t *new_row(const struct judge *judge, const struct subject *subject)
 {
     const struct mw_usage *base = subject->base, *new = subject->new, *latest = new ? new : base;
+    g_assert(latest);
     const char *match = !base ? "new" : !new ? "vanished" : g_strcmp0(base->id, new->id) ? "similar" : "same";
     return json_pack("{ss? ss ss ss so so sn sn sn sn}", "id", latest->id, "name", latest->name, "match",
                      match, "outcome", "unsure", "base", figures(judge->comparison.base, base), "new",
@@ -279,12 +280,13 @@ static double rise_at_same_mix(const struct mw_comparison *comparison)
     double rise = 0;
     for (guint i = 0; i < comparison->pairs->len; i++) {
         const struct mw_pair *pair = &g_array_index(comparison->pairs, struct mw_pair, i);
-        double before = pair->base ? mw_usage_placed(pair->base) : 0,
-               after = pair->new ? mw_usage_placed(pair->new) : 0;
+        struct mw_usage none = { 0 };
+        const struct mw_usage *base = pair->base ? pair->base : &none, *new = pair->new ? pair->new : &none;
+        double before = mw_usage_placed(base), after = mw_usage_placed(new);
         if (before && after)
-            rise += (pair->new->remote / after - pair->base->remote / before) * after / new_all;
+            rise += (new->remote / after - base->remote / before) * after / new_all;
         else
-            rise += (after ? pair->new->remote / new_all : 0) - (before ? pair->base->remote / base_all : 0);
+            rise += new->remote / new_all - base->remote / base_all;
     }
     return rise;
 }

@@ -174,15 +174,18 @@ static void free_usage(void *usage)
 
 struct mw_side *mw_side_load(char **paths, const struct mw_profile_options *options, GError **error)
 {
-    g_autoptr(mw_side) side = g_new0(struct mw_side, 1);
+    struct mw_side *side = g_new0(struct mw_side, 1);
     side->objects = g_ptr_array_new_with_free_func(free_usage);
     side->by_id = g_hash_table_new(g_str_hash, g_str_equal);
     side->reports = json_array();
-    for (; *paths; paths++)
-        if (!pool_path(side, *paths, options, error))
+    for (; *paths; paths++) {
+        if (!pool_path(side, *paths, options, error)) {
+            mw_side_free(side);
             return NULL;
+        }
+    }
     g_ptr_array_sort(side->objects, most_sampled_first);
-    return g_steal_pointer(&side);
+    return side;
 }
 
 void mw_side_free(struct mw_side *side)
