@@ -100,15 +100,16 @@ static void blame(const struct line *line)
     g_autoptr(GArray) parties = g_array_new(FALSE, FALSE, sizeof(struct mw_field));
     struct mw_contention *found[MW_LINE_BYTES];
     double samples = 0;
+    unsigned count = 0;
     for (unsigned i = 0; i < line->count; i++) {
         if (!is_falsely_shared(line, &line->fields[i]))
             continue;
-        found[parties->len] = line->found[i];
+        found[count++] = line->found[i];
         g_array_append_val(parties, line->fields[i]);
         line->found[i]->false_samples += line->fields[i].samples;
         samples += line->fields[i].samples;
     }
-    for (guint i = 0; i < parties->len; i++) {
+    for (unsigned i = 0; i < count; i++) {
         found[i]->false_lines += !i || found[i] != found[i - 1];
         if (samples <= found[i]->worst_samples)
             continue;

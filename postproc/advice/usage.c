@@ -231,7 +231,7 @@ static int by_value(const void *a, const void *b)
 static void measure_hot_part(struct mw_usage *usage, const struct mw_object *object)
 {
     GArray *points = usage->points;
-    g_autofree uint64_t *gaps = g_new0(uint64_t, points->len), *counts = g_new0(uint64_t, points->len);
+    uint64_t *gaps = g_new0(uint64_t, points->len + 1), *counts = g_new0(uint64_t, points->len + 1);
     for (guint i = 0; i < points->len; i++)
         mw_point_at(points, i)->key = mw_point_at(points, i)->place / MW_PAGE_BYTES;
     mw_points_sort(points);
@@ -248,6 +248,8 @@ static void measure_hot_part(struct mw_usage *usage, const struct mw_object *obj
     usage->hot_bytes = MAX(pages / HOT_SHARE, sparse) * MW_PAGE_BYTES;
     if (object->counted)
         usage->hot_bytes = MIN(usage->hot_bytes, (double)object->bytes);
+    g_free(gaps);
+    g_free(counts);
 }
 
 void mw_usage_init(struct mw_usage *usage, const struct mw_profile *profile, const struct mw_workers *workers,

@@ -170,7 +170,8 @@ GPtrArray *mw_advice_evidence(const struct mw_diagnosis *diagnosis, const struct
     if (!advice->usage.points)
         return sentences;
     if (advice->pattern == MW_PATTERN_FEW_SAMPLES || advice->pattern == MW_PATTERN_NEGLIGIBLE)
-        SAY(sentences, "It has %zu of the run's %s samples.", advice->object->count,
+        SAY(sentences, "After set-up it has %s of the run's %s samples.",
+            mw_cell_count(advice->usage.points->len * advice->usage.weight).text,
             mw_cell_count((double)profile->samples).text);
     else if (advice->pattern == MW_PATTERN_CACHE_RESIDENT)
         tell_cache(sentences, diagnosis, &advice->usage);

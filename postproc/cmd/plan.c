@@ -29,7 +29,7 @@ static int run(char **argv, GError **error)
     g_auto(GStrv) operands = mw_selection_parse(&mw_command_plan, argv, entries, &options, error);
     if (operands && g_file_test(operands[0], G_FILE_TEST_IS_REGULAR))
         mw_fail(error, "%s is a file; a plan is made from a recording's folder", operands[0]);
-    struct mw_profile *profile = *error ? NULL : mw_profile_open(operands[0], &options, error);
+    struct mw_profile *profile = !operands || *error ? NULL : mw_profile_open(operands[0], &options, error);
     g_autofree char *text = profile ? draft(profile, error) : NULL;
     mw_profile_close(profile);
     FILE *out = text ? mw_output_open(path, error) : NULL;

@@ -23,7 +23,7 @@ struct draft {
 static void choose_image(struct draft *draft)
 {
     const struct mw_profile *profile = draft->diagnosis->profile;
-    g_autofree uint64_t *samples = g_new0(uint64_t, profile->trace->images->len);
+    uint64_t *samples = g_new0(uint64_t, profile->trace->images->len);
     for (guint i = 0; i < profile->trace->threads->len; i++)
         samples[((const struct mw_thread *)profile->trace->threads->pdata[i])->image->index] +=
             profile->threads[i].samples;
@@ -37,6 +37,7 @@ static void choose_image(struct draft *draft)
         draft->is_alone &= i == busiest || samples[i] <= samples[busiest] / 10 ||
                            !g_str_equal(other->program, draft->image->program);
     }
+    g_free(samples);
 }
 
 /* Where the scheduler happened to run a thread says nothing of the next run, so those are dealt out anew. */
@@ -199,7 +200,7 @@ static void append_pins(GString *text, const struct draft *draft)
 {
     const struct mw_trace *trace = draft->diagnosis->profile->trace;
     const struct mw_nodes *nodes = draft->diagnosis->profile->nodes;
-    g_autofree unsigned *node_plus_1 = g_new0(unsigned, MW_PLAN_SLOTS);
+    unsigned node_plus_1[MW_PLAN_SLOTS] = { 0 };
     for (guint i = 0; i < trace->threads->len; i++) {
         const struct mw_thread *thread = trace->threads->pdata[i];
         uint32_t worker = draft->diagnosis->workers.of_thread[i];
@@ -245,13 +246,10 @@ static const struct mw_module *program_module(const struct mw_image *image)
 
 char *mw_plan_draft(const struct mw_diagnosis *diagnosis, unsigned *changes, GError **error)
 {
-    g_autofree unsigned *homes = g_new0(unsigned, diagnosis->workers.count);
-    g_autofree bool *is_pinned = g_new0(bool, diagnosis->workers.count);
     g_autoptr(GPtrArray) build_ids = g_ptr_array_new(), names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) objects = g_string_new(NULL);
     struct draft draft = { .diagnosis = diagnosis,
-                           .homes = homes,
-                           .is_pinned = is_pinned,
+
                            .build_ids = build_ids,
                            .names = names,
                            .objects = objects };
@@ -264,8 +262,13 @@ char *mw_plan_draft(const struct mw_diagnosis *diagnosis, unsigned *changes, GEr
                 draft.image->program);
         return NULL;
     }
+    draft.homes = g_new0(unsigned, diagnosis->workers.count);
+    draft.is_pinned = g_new0(bool, diagnosis->workers.count);
     choose_homes(&draft);
     add_objects(&draft);
     *changes = draft.changes;
-    return assemble(&draft);
+    char *text = assemble(&draft);
+    g_free(draft.homes);
+    g_free(draft.is_pinned);
+    return text;
 }

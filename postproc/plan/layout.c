@@ -102,7 +102,7 @@ static char *cyclic_line(const struct mw_advice *advice, const unsigned *homes, 
     double in_pages = MAX(round(turn / MW_PAGE_BYTES), 1) * MW_PAGE_BYTES;
     uint64_t turn_bytes =
         (uint64_t)(fabs(in_pages - turn) * turns < MOST_DRIFT * turn ? in_pages : round(turn));
-    if (turns > MOST_TURNS || turn_bytes < MW_PAGE_BYTES || usage->workers > MW_PLAN_OBJECT_PARTS)
+    if ((uint64_t)turns > MOST_TURNS || turn_bytes < MW_PAGE_BYTES || usage->workers > MW_PLAN_OBJECT_PARTS)
         return NULL;
     struct vote votes[MW_PLAN_OBJECT_PARTS] = { 0 };
     for (guint i = 0; i < usage->points->len; i++) {

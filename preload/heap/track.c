@@ -19,12 +19,10 @@ void *mw_track_allocated(struct mw_thread *self, void *start, uint64_t bytes, co
     return start;
 }
 
-void mw_track_forget(const void *start)
+void mw_track_drop(const void *start)
 {
     struct mw_block block;
-    mw_placed_release(NULL, start);
-    if (mw_process.phase == MW_RECORDING)
-        mw_blocks_remove(mw_heap.blocks, (uintptr_t)start, &block);
+    mw_blocks_remove(mw_heap.blocks, (uintptr_t)start, &block);
 }
 
 static void settle_all(struct mw_thread *self, void *unused)

@@ -9,6 +9,7 @@
 
 #include "heap/blocks.h"
 #include "plan/plan.h"
+#include "runtime/process.h"
 #include "runtime/thread.h"
 #include "unwind/paths.h"
 
@@ -96,8 +97,15 @@ MW_INLINE void mw_track_leave(struct mw_thread *self)
 
 /* Ends a call that mw_track_enter began. `frame` is the wrapper's MW_FRAME. Returns `start`. */
 void *mw_track_allocated(struct mw_thread *self, void *start, uint64_t bytes, const uintptr_t *frame);
-/* For a free that mw_track_enter turned away: the block must still leave the table. */
-void mw_track_forget(const void *start);
+void mw_track_drop(const void *start);
+
+/* For a free that mw_track_enter turned away: the block must still leave the tables. */
+MW_INLINE void mw_track_forget(const void *start)
+{
+    mw_placed_release(NULL, start);
+    if (MW_UNLIKELY(mw_process.phase == MW_RECORDING))
+        mw_track_drop(start);
+}
 
 /* Keeps the compiler from turning the call before it into a jump, which would take MW_FRAME away. */
 #define MW_KEEP_FRAME() __asm__ volatile("")
@@ -119,13 +127,14 @@ void mw_track_forget(const void *start);
     do {                                                                                                     \
         struct mw_thread *self = mw_track_enter();                                                           \
         struct mw_block freed;                                                                               \
-        if (MW_LIKELY(self))                                                                                 \
-            mw_track_remove(self, mw_heap.blocks, start, &freed);                                            \
-        else                                                                                                 \
+        if (MW_UNLIKELY(!self)) {                                                                            \
             mw_track_forget(start);                                                                          \
+            call;                                                                                            \
+            break;                                                                                           \
+        }                                                                                                    \
+        mw_track_remove(self, mw_heap.blocks, start, &freed);                                                \
         call;                                                                                                \
-        if (MW_LIKELY(self))                                                                                 \
-            mw_track_leave(self);                                                                            \
+        mw_track_leave(self);                                                                                \
     } while (0)
 
 #endif

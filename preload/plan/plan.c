@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+/* NOLINTNEXTLINE(misc-redundant-expression) */
 _Static_assert(MW_PLAN_LEAST_BYTES == MW_MAPPED_BLOCK_BYTES, "the wrappers test one size for both");
 
 /* In `verdicts`, beside the entry. */

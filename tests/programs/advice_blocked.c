@@ -32,7 +32,7 @@ int main(int argc, char **argv)
 {
     read_arguments(argc, argv);
     part = 96 * MIB / 64 / workers * 16;
-    ring = malloc(96 * MIB);
+    ring = calloc(96, MIB);
     if (fixed)
         run_crew(shuffle);
     for (int worker = 0; worker < workers && !fixed; worker++)

@@ -60,8 +60,23 @@ static inline double cpu_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+struct shift {
+    double until_ms;
+    long rounds;
+};
+
+/* An emulated machine's CPU time runs on while its host is busy, so there $CREW_ROUNDS sets the least work.
+ */
+static inline struct shift begin_shift(double crew_ms)
+{
+    const char *rounds = getenv("CREW_ROUNDS");
+    struct shift shift = { cpu_ms() + crew_ms / workers, rounds ? atol(rounds) : 0 };
+    return shift;
+}
+
 /* Repeats its body until this worker has used its part of the crew's CPU time. */
-#define FOR_CREW_MS(ms) for (double until = cpu_ms() + (double)(ms) / workers; cpu_ms() < until;)
+#define FOR_CREW_MS(ms)                                                                                      \
+    for (struct shift shift = begin_shift(ms); shift.rounds-- > 0 || cpu_ms() < shift.until_ms;)
 
 static inline size_t random_below(uint64_t *state, size_t limit)
 {

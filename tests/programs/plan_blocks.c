@@ -82,9 +82,10 @@ static void update(int worker)
     cpu[worker] = sched_getcpu();
     uint64_t state = worker;
     FOR_CREW_MS (milliseconds)
-        for (int i = 0; i < 10000; i++) {
-            char *block = blocks[random_below(&state, 5)];
-            __atomic_add_fetch(&block[random_below(&state, BYTES)], 1, __ATOMIC_RELAXED);
+        for (int kind = 0; kind < 5; kind++) {
+            char *block = blocks[kind];
+            for (int i = 0; i < 2000; i++)
+                __atomic_add_fetch(&block[random_below(&state, BYTES)], 1, __ATOMIC_RELAXED);
         }
 }
 
