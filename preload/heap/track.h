@@ -26,6 +26,12 @@ struct mw_heap {
 
 extern MW_HIDDEN struct mw_heap mw_heap;
 
+/* Such a block lies just past glibc's header. Freeing it unmaps it, and realloc moves its pages untouched. */
+MW_INLINE bool mw_has_own_mapping(uintptr_t start, uint64_t bytes)
+{
+    return bytes >= MW_MAPPED_BLOCK_BYTES && start % MW_PAGE_BYTES == 2 * sizeof(size_t);
+}
+
 /* Before pages leave the process: settles every sample whose node could not be asked for afterwards. */
 void mw_track_pages_leaving(struct mw_thread *self);
 /* After a mapping or large block appears: its first touches may come faster than the ring is read. */
@@ -72,7 +78,8 @@ MW_INLINE bool mw_track_remove(struct mw_thread *self, struct mw_blocks *blocks,
         self->last_stamp = mw_stamp_now();
     mw_graves_add(&self->graves[out->bytes > MW_SMALL_BYTES], *out, self->last_stamp);
     if (MW_UNLIKELY(out->bytes >= MW_MAPPED_BLOCK_BYTES)) {
-        mw_track_pages_leaving(self);
+        if (mw_has_own_mapping(out->start, out->bytes))
+            mw_track_pages_leaving(self);
         mw_placed_release(self, start);
     }
     return true;

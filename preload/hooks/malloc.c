@@ -83,16 +83,10 @@ MW_EXPORT void free_aligned_sized(void *block, size_t alignment, size_t bytes)
         free(block);
 }
 
-/* glibc moves a block that has a mapping to itself, just past its header, without touching the pages. */
-static bool is_own_mapping(uintptr_t start, uint64_t bytes)
-{
-    return bytes >= MW_MAPPED_BLOCK_BYTES && start % MW_PAGE_BYTES == 2 * sizeof(size_t);
-}
-
 /* A block keeps the site that first allocated it, and adds what it grows by to that site's bytes. */
 static void *resize(struct mw_thread *self, const struct mw_block *old, void *block, size_t bytes)
 {
-    uint64_t before_ns = is_own_mapping(old->start, old->bytes) ? mw_now_ns() : 0;
+    uint64_t before_ns = mw_has_own_mapping(old->start, old->bytes) ? mw_now_ns() : 0;
     void *resized = mw_next.realloc(block, bytes);
     uintptr_t start = (uintptr_t)resized;
     if (!resized && bytes) {
@@ -100,7 +94,7 @@ static void *resize(struct mw_thread *self, const struct mw_block *old, void *bl
     } else if (resized) {
         mw_track_count(self, old->site, 0, bytes > old->bytes ? (int64_t)(bytes - old->bytes) : 0);
         mw_track_add(self, mw_heap.blocks, resized, bytes, old->site);
-        if (before_ns && start != old->start && is_own_mapping(start, bytes))
+        if (before_ns && start != old->start && mw_has_own_mapping(start, bytes))
             mw_track_touched(self, (struct mw_touch_record){ .time_ns = before_ns,
                                                              .start = start,
                                                              .caller = old->start,

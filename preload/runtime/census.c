@@ -1,6 +1,7 @@
 #include "runtime/census.h"
 
 #include "runtime/checkpoint.h"
+#include "runtime/drain.h"
 #include "runtime/process.h"
 #include "runtime/thread.h"
 
@@ -54,7 +55,7 @@ static void note_if_stranger(const char *name, void *context)
 {
     struct strangers *strangers = context;
     uint64_t tid;
-    if (!mw_text_number(&name, &tid) || tid == mw_process.pid || tid == (uint64_t)mw_syscall(SYS_gettid))
+    if (!mw_text_number(&name, &tid) || tid == mw_process.pid || mw_is_drain(tid))
         return;
     for (unsigned i = 0; i < mw_threads_count(); i++)
         if (MW_LOAD(mw_threads_at(i)->identity.tid) == tid)
@@ -89,9 +90,9 @@ void mw_census(void)
     uint64_t threads = field(fields, THREADS_FIELD);
     /* The program's last thread left by the bare system call, which would have ended the process but for us.
      */
-    if (fields[1] == 'Z' && threads == 2) {
+    if (fields[1] == 'Z' && threads == 1 + mw_drains_count()) {
         mw_checkpoint_end(MW_END_EXIT);
         mw_syscall(SYS_exit_group, WEXITSTATUS(field(fields, EXIT_CODE_FIELD)));
     }
-    count_unseen(threads > live + 1);
+    count_unseen(threads > live + mw_drains_count());
 }

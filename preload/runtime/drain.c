@@ -3,6 +3,9 @@
  * malloc and stdio, pinning tools do not count it, and it does not keep the process alive. In return it may
  * use nothing of libc's that has state, and must be stopped around calls that change credentials.
  * It has all signals blocked and a descriptor table of its own.
+ *
+ * A process with many threads gets several, or one would take a large part of a core from one of them.
+ * The first also writes the files.
  */
 #include "runtime/drain.h"
 
@@ -26,14 +29,22 @@
 /* A ring this full, in 256ths, would overflow in a few more rounds of the same length. */
 #define FILLING 40
 #define STACK_BYTES (256u << 10)
+#define THREADS_EACH 32
+#define MOST_DRAINS 32
+#define CPU_MASK_BYTES 1024
 
 static struct mw_lock control;
 static unsigned stops = 1;
-static int tid;    /* the kernel clears it when the thread ends */
+static unsigned wanted = 1, launched;
 static int orders; /* changes to wake the thread */
 static int quick_rounds;
 static bool stopping;
-static char *memory;
+static struct drain {
+    int tid; /* the kernel clears it when the thread ends */
+    char *memory;
+} drains[MOST_DRAINS];
+/* The process's CPUs at its start: the thread that launches a drain may since have been pinned. */
+static char first_cpus[CPU_MASK_BYTES];
 
 static void wake(void)
 {
@@ -50,10 +61,10 @@ void mw_drain_hurry(void)
 }
 
 /* Returns how long to sleep. */
-static uint64_t settle_round(uint64_t slept_ns)
+static uint64_t settle_round(unsigned number, uint64_t slept_ns)
 {
-    unsigned fullest = 0;
-    for (unsigned i = 0; i < mw_threads_count(); i++) {
+    unsigned fullest = 0, stride = MW_LOAD(launched);
+    for (unsigned i = number; number < stride && i < mw_threads_count(); i += stride) {
         struct mw_thread *thread = mw_threads_at(i);
         if (!MW_LOAD(thread->live) || !mw_try_lock(&thread->lock))
             continue;
@@ -62,7 +73,7 @@ static uint64_t settle_round(uint64_t slept_ns)
         fullest = fullness > fullest ? fullness : fullest;
     }
     int quick = MW_LOAD(quick_rounds);
-    if (quick)
+    if (quick && !number)
         MW_STORE(quick_rounds, quick - 1);
     if (quick || fullest > 4 * FILLING)
         return QUICK_NS;
@@ -71,28 +82,46 @@ static uint64_t settle_round(uint64_t slept_ns)
     return next_ns < QUICK_NS ? QUICK_NS : next_ns > longest_ns ? longest_ns : next_ns;
 }
 
+static void keep_house(void)
+{
+    static uint64_t due_ns, due_for_key;
+    if (due_for_key != mw_process.key)
+        due_ns = mw_now_ns() + FIRST_CHECKPOINT_NS;
+    due_for_key = mw_process.key;
+    if (mw_now_ns() < due_ns)
+        return;
+    mw_checkpoint();
+    mw_census();
+    mw_signal_source_reclaim();
+    due_ns = mw_now_ns() + CHECKPOINT_NS;
+}
+
+/* The number of the drain that has this thread id, or MOST_DRAINS. */
+static unsigned number_of(uint64_t tid)
+{
+    unsigned number = 0;
+    while (number < MOST_DRAINS && (uint64_t)MW_LOAD(drains[number].tid) != tid)
+        number++;
+    return number;
+}
+
 static void drain(void)
 {
+    unsigned number = number_of(mw_syscall(SYS_gettid));
     mw_syscall(SYS_prctl, PR_SET_NAME, "memwatch");
-    if (!mw_descriptor_leave_table(mw_folder_held()))
+    if (number)
+        mw_syscall(SYS_sched_setaffinity, 0, sizeof(first_cpus), first_cpus);
+    if (!mw_descriptor_leave_table(mw_folder_held()) && !number)
         mw_streams_keep_open_here();
-    static uint64_t checkpoint_due_ns, due_for_key;
-    if (due_for_key != mw_process.key)
-        checkpoint_due_ns = mw_now_ns() + FIRST_CHECKPOINT_NS;
-    due_for_key = mw_process.key;
     for (uint64_t sleep_ns = 2 * QUICK_NS;;) {
         int seen = MW_LOAD(orders);
         if (!MW_LOAD(stopping))
             mw_sys_wait(&orders, seen, sleep_ns);
         if (MW_LOAD(mw_process.phase) != MW_RECORDING)
             return;
-        sleep_ns = settle_round(sleep_ns);
-        if (mw_now_ns() >= checkpoint_due_ns) {
-            mw_checkpoint();
-            mw_census();
-            mw_signal_source_reclaim();
-            checkpoint_due_ns = mw_now_ns() + CHECKPOINT_NS;
-        }
+        sleep_ns = settle_round(number, sleep_ns);
+        if (!number)
+            keep_house();
         if (MW_LOAD(stopping))
             return;
     }
@@ -105,46 +134,86 @@ static size_t tls_bytes(void)
     return MW_PAGE_UP(mw_arch_thread_pointer() - (ours < libcs ? ours : libcs)) + MW_PAGE_BYTES;
 }
 
-static void launch(void)
+static bool launch(struct drain *one)
 {
-    if (!memory && !(memory = mw_map(STACK_BYTES + tls_bytes() + MW_PAGE_BYTES)))
-        return;
-    uintptr_t *thread_pointer = (uintptr_t *)(memory + STACK_BYTES + tls_bytes());
+    if (!one->memory && !(one->memory = mw_map(STACK_BYTES + tls_bytes() + MW_PAGE_BYTES)))
+        return false;
+    uintptr_t *thread_pointer = (uintptr_t *)(one->memory + STACK_BYTES + tls_bytes());
     mw_arch_init_thread_pointer(thread_pointer);
+    return mw_arch_clone(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
+                             CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
+                         one->memory + STACK_BYTES, &one->tid, thread_pointer, drain) > 0;
+}
+
+/* With none, threads still settle in wrappers and at their end, and what overflows is counted. */
+static void launch_wanted(void)
+{
+    if (stops || MW_LOAD(mw_process.phase) != MW_RECORDING)
+        return;
+    if (!drains[0].memory)
+        mw_syscall(SYS_sched_getaffinity, 0, sizeof(first_cpus), first_cpus);
     MW_STORE(stopping, false);
-    /* If this fails, threads still settle in wrappers and at their end; what overflows is counted. */
-    mw_arch_clone(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
-                      CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
-                  memory + STACK_BYTES, &tid, thread_pointer, drain);
+    while (launched < wanted && launch(&drains[launched]))
+        MW_STORE(launched, launched + 1);
 }
 
 void mw_drain_start(void)
 {
     mw_lock(&control);
-    if (!--stops && MW_LOAD(mw_process.phase) == MW_RECORDING)
-        launch();
+    stops--;
+    launch_wanted();
     mw_unlock(&control);
+}
+
+void mw_drain_provide_for(unsigned threads)
+{
+    if (threads <= MW_LOAD(wanted) * THREADS_EACH || MW_LOAD(wanted) == MOST_DRAINS)
+        return;
+    mw_lock(&control);
+    MW_STORE(wanted, wanted + (threads > wanted * THREADS_EACH && wanted < MOST_DRAINS));
+    launch_wanted();
+    mw_unlock(&control);
+}
+
+static void await_end(struct drain *one, int tid)
+{
+    while (tid && MW_LOAD(one->tid))
+        mw_sys_wait(&one->tid, tid, 0);
+    /* The word is cleared some way before the thread is gone. Under a debugger it may never go. */
+    for (int tries = 0; tid && tries < 10000 && !mw_syscall(SYS_tgkill, mw_process.pid, tid, 0); tries++)
+        mw_sys_wait(&one->tid, 0, MS / 50);
 }
 
 void mw_drain_stop(void)
 {
+    int tids[MOST_DRAINS];
     mw_lock(&control);
     stops++;
-    int running = MW_LOAD(tid);
+    for (unsigned i = 0; i < MOST_DRAINS; i++)
+        tids[i] = MW_LOAD(drains[i].tid);
     MW_STORE(stopping, true);
     wake();
-    while (running && MW_LOAD(tid))
-        mw_sys_wait(&tid, running, 0);
-    /* The word is cleared some way before the thread is gone. Under a debugger it may never go. */
-    for (int tries = 0; running && tries < 10000 && !mw_syscall(SYS_tgkill, mw_process.pid, running, 0);
-         tries++)
-        mw_sys_wait(&tid, 0, MS / 50);
+    for (unsigned i = 0; i < MOST_DRAINS; i++)
+        await_end(&drains[i], tids[i]);
+    MW_STORE(launched, 0);
     mw_unlock(&control);
+}
+
+unsigned mw_drains_count(void)
+{
+    return MW_LOAD(launched);
+}
+
+bool mw_is_drain(uint64_t tid)
+{
+    return number_of(tid) < MOST_DRAINS;
 }
 
 void mw_drain_after_fork(void)
 {
     mw_lock_reset(&control);
-    stops = 1;
-    tid = quick_rounds = 0;
+    stops = wanted = 1;
+    launched = quick_rounds = 0;
+    for (unsigned i = 0; i < MOST_DRAINS; i++)
+        drains[i].tid = 0;
 }

@@ -3,6 +3,7 @@
 #include "heap/ranges.h"
 #include "heap/track.h"
 #include "output/journal.h"
+#include "runtime/drain.h"
 #include "runtime/policy.h"
 #include "runtime/process.h"
 #include "runtime/slots.h"
@@ -146,6 +147,7 @@ static void open_and_announce(struct mw_thread *self, void *birth)
     if (err && !__atomic_exchange_n(&complained, true, __ATOMIC_RELAXED))
         mw_note(MW_NOTE_WARNING, "some threads were not sampled: %s", why.chars);
     mw_thread_announce(self, birth, err);
+    mw_drain_provide_for(mw_threads_count());
 }
 
 void mw_thread_begin(const struct mw_birth *birth)

@@ -39,6 +39,7 @@ check_threads() {
     sampled threads_of_libc c11_busy notified
     assert_json raw_clone.json '.run.threads_missed == 1'
     assert_json thread_churn.json '.run.threads == 501 and .run.threads_missed == 0'
+    assert_json many_live_threads.json '.run.threads == 101 and .run.threads_missed == 0'
     (($(find thread_churn -type f | wc -l) <= 4))
     for scenario in main_exits_first exit_amid_allocations cancellation late_destructors bare_exit; do
         assert_json "$scenario.json" '.run.complete'

@@ -75,7 +75,7 @@ static void edge_cases(void)
     show("realloc huge", realloc(keep(block), huge));
     show("reallocarray overflow", reallocarray(keep(block), huge, 4));
     show("realloc 0", realloc(keep(block), zero));
-    show("pvalloc", pvalloc(1));
+    CHECK((uintptr_t)keep(pvalloc(1)) % 4096 == 0); /* libc's even under jemalloc, which has none */
     show("aligned_alloc huge", aligned_alloc(64, huge));
     printf("posix_memalign: %d %p\n", posix_memalign(&out, odd, 8), out);
     printf("munmap: %d, ", munmap(table + 1 - (uintptr_t)table % 2, 1));
