@@ -60,6 +60,7 @@ void mw_confine_for_good(void)
         mw_process_aside(stop_recording, NULL);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): some arguments are not expressions */
 #define CONFINING(name, loses_folder, parameters, arguments)                                                 \
     MW_NEXT_ENTRY(name);                                                                                     \
     MW_EXPORT int name parameters                                                                            \
@@ -69,6 +70,7 @@ void mw_confine_for_good(void)
         mw_confine_end(begun);                                                                               \
         return result;                                                                                       \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
 CONFINING(setuid, user != geteuid(), (uid_t user), (user))

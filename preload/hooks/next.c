@@ -81,7 +81,7 @@ void *mw_next_find(void *handle, const char *name)
     void *address = dlsym(handle, name);
     /* A success clears the error. dlerror would too, but it takes gettext's lock, which the host may hold. */
     if (!address)
-        dlsym(RTLD_NEXT, "malloc");
+        (void)dlsym(RTLD_NEXT, "malloc");
     return address;
 }
 

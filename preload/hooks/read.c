@@ -37,6 +37,7 @@ static void filled(const void *buffer, ssize_t bytes, const void *caller)
 }
 
 /* The result counts units of `unit_bytes`, and at most `units` are asked for. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): some arguments are not expressions */
 #define READING(type, name, unit_bytes, parameters, arguments)                                               \
     MW_NEXT_ENTRY(name);                                                                                     \
     MW_EXPORT type name parameters                                                                           \
@@ -47,6 +48,7 @@ static void filled(const void *buffer, ssize_t bytes, const void *caller)
         filled(buffer, (ssize_t)(result * (unit_bytes)), __builtin_return_address(0));                       \
         return result;                                                                                       \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
 READING(ssize_t, read, 1, (int fd, void *buffer, size_t units), (fd, buffer, units))

@@ -174,7 +174,7 @@ static struct mw_thread *start_recording(struct mw_birth *birth)
         return NULL;
     start_sampling(first, birth, folder);
     begin_journal(first, 0);
-    mw_stacks_record_first_touches(first);
+    mw_stacks_record_first_touches(first, 0);
     mw_journal_add_facts();
     mw_modules_refresh();
     mw_modules_write();
@@ -218,9 +218,8 @@ void mw_process_start(void)
         MW_STORE(mw_process.phase, MW_FINISHED);
 }
 
-static void restart_in_child(void *unused)
+static void restart_in_child(void *frame)
 {
-    (void)unused;
     uint64_t parent_key = mw_process.key;
     struct mw_birth birth = mw_threads_after_fork();
     if (mw_source && mw_source->forget)
@@ -241,6 +240,7 @@ static void restart_in_child(void *unused)
         return;
     }
     begin_journal(mw_self, parent_key);
+    mw_stacks_record_first_touches(mw_self, (uintptr_t)frame);
     mw_ranges_after_fork();
     mw_drain_start();
 }
@@ -249,7 +249,7 @@ void mw_process_after_fork(void)
 {
     mw_thread_ignore();
     if (MW_LOAD(mw_process.phase) == MW_RECORDING)
-        mw_process_aside(restart_in_child, NULL);
+        mw_process_aside(restart_in_child, (void *)MW_FRAME);
 }
 
 static void after_libc_fork(void)

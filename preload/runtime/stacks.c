@@ -10,6 +10,8 @@
 #define LARGEST_FIRST_STACK ((uintptr_t)16 << 30)
 /* How far a thread that we did not create is assumed to reach below where we first met it. */
 #define GUESSED_DEPTH (256u << 10)
+/* How much stack fork and its handlers write on either side of ours. */
+#define FORK_DEPTH 2048
 #define LARGEST_STATIC_TLS ((uintptr_t)4 << 30)
 
 static uintptr_t tls_bytes;
@@ -78,15 +80,24 @@ void mw_stacks_remove(struct mw_thread *thread)
     mw_ranges_remove(thread->owned.start, thread->owned.start + thread->owned.bytes, &thread->graves[1]);
 }
 
-void mw_stacks_record_first_touches(struct mw_thread *first)
+static void record_touched(struct mw_thread *first, uintptr_t start, uintptr_t end)
 {
-    uintptr_t end = MW_PAGE_UP(first->stack.start + first->stack.bytes);
-    uintptr_t bytes = first->stack.bytes < GUESSED_DEPTH ? MW_PAGE_DOWN(first->stack.bytes) : GUESSED_DEPTH;
     mw_track_touched(first, (struct mw_touch_record){ .time_ns = first->identity.time_ns,
-                                                      .start = end - bytes,
-                                                      .bytes = bytes,
+                                                      .start = start,
+                                                      .bytes = end - start,
                                                       .ip = getauxval(AT_ENTRY) + 1,
                                                       .kind = MW_TOUCH_POPULATED });
+}
+
+void mw_stacks_record_first_touches(struct mw_thread *first, uintptr_t fork_frame)
+{
+    uintptr_t pointer = mw_arch_thread_pointer(), top = first->stack.start + first->stack.bytes;
+    if (fork_frame)
+        record_touched(first, fork_frame - FORK_DEPTH, fork_frame + FORK_DEPTH);
+    else
+        record_touched(first, top - (first->stack.bytes < GUESSED_DEPTH ? first->stack.bytes : GUESSED_DEPTH),
+                       top);
+    record_touched(first, pointer - MW_PAGE_BYTES / 2, pointer + MW_ARCH_TCB_BYTES);
 }
 
 static int note_tls(struct dl_phdr_info *module, size_t size, void *unused)

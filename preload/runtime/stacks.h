@@ -12,8 +12,8 @@ struct mw_stack mw_stack_guess(void);
 /* Enters the stack and TLS as objects, and takes them out again. */
 void mw_stacks_add(struct mw_thread *self, const struct mw_birth *birth);
 void mw_stacks_remove(struct mw_thread *thread);
-/* The top of the first thread's stack was in use before its events opened. */
-void mw_stacks_record_first_touches(struct mw_thread *first);
+/* An image writes some of its stack and TLS before its events open. `fork_frame` is 0 after an exec. */
+void mw_stacks_record_first_touches(struct mw_thread *first, uintptr_t fork_frame);
 /* From the constructor, where the loader may be asked: learns the size of static TLS. */
 void mw_stacks_measure_tls(struct mw_thread *self);
 

@@ -34,6 +34,7 @@ has_samples() {
 @test "a shared mapping is one object across processes, placed by its first toucher" {
     profile shared "$PROGRAMS/object_kinds" shared_with_child
     assert_json shared.json '[passing("shared_mapping")] | length == 1 and (.[0] | .kind == "shared" and .local >= 5 and .remote >= 5)'
+    assert_json shared.json 'object("main thread") | .samples >= 20 and .remote == 0'
 }
 
 @test "memwatch.h names objects, reports pools, marks phases and pauses" {

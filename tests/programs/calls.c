@@ -76,7 +76,7 @@ static APART void descend_variably(int depth)
 /* Twelve call sites of a function with eight more, all at one depth of the stack. */
 #define SITE(number, call)                                                                                   \
     case number:                                                                                             \
-        call;                                                                                                \
+        (call);                                                                                              \
         __asm__ volatile("# " #number);                                                                      \
         break;
 #define FOUR_SITES(a, b, c, d, call) SITE(a, call) SITE(b, call) SITE(c, call) SITE(d, call)

@@ -61,7 +61,7 @@ static void deep_binding(void)
     void (*plugin_free)(void *) =
         (void (*)(void *))dlsym(load("libtwin_one.so", RTLD_DEEPBIND), "plugin_free");
     for (size_t i = 0; i < 100000; i++)
-        plugin_free(malloc(i % 9000));
+        plugin_free(malloc(1 + i % 9000));
 }
 
 static void private_cxx_plugin(void)

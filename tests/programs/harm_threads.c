@@ -261,7 +261,7 @@ static void bare_exit(void)
 static void *allocate_for_ever(void *unused)
 {
     for (size_t i = 0; i < SIZE_MAX; i++)
-        churn_once(i % 200000);
+        churn_once(1 + i % 200000);
     return unused;
 }
 

@@ -108,6 +108,7 @@ static void shared_with_child(void)
     memset(shared, 1, BYTES);
     pid_t child = fork();
     use(shared, BYTES);
+    use(keep(alloca(64)), 64);
     if (child)
         expect_clean_exit(child);
 }

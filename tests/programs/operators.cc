@@ -11,14 +11,16 @@ struct alignas(256) Aligned {
     char bytes[8192];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): some arguments are not expressions */
 #define FORM(name, Type, make, release)                                                                      \
     static APART void name()                                                                                 \
     {                                                                                                        \
         Type *block = static_cast<Type *>(keep(make));                                                       \
         CHECK(reinterpret_cast<uintptr_t>(block) % alignof(Type) == 0);                                      \
         hammer_for(block, sizeof(Type), 0.03);                                                               \
-        release block; /* NOLINT(bugprone-macro-parentheses) */                                              \
+        release block;                                                                                       \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 FORM(form_single, Plain, new Plain, delete)
 FORM(form_array, Plain, new Plain[3], delete[])

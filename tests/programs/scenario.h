@@ -56,11 +56,15 @@ static inline int run_scenario(const struct scenario *scenario, int argc, char *
 }
 
 /* Keeps the compiler from dropping an allocation, or making a jump of its call. */
+#ifdef __clang_analyzer__
+void *keep(void *pointer);
+#else
 static inline void *keep(void *pointer)
 {
     __asm__ volatile("" : "+r"(pointer) : : "memory");
     return pointer;
 }
+#endif
 
 static inline void churn_once(size_t bytes)
 {
