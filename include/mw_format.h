@@ -218,7 +218,7 @@ enum {
     MW_SAMPLE_HARDWARE = 0x80, /* latency, data_src and event are filled in */
     MW_SAMPLE_WIDTH_SHIFT = 8, /* 3 bits: 0 unknown, else the access is 1 << (n - 1) bytes */
     MW_SAMPLE_THEN_STORED = 0x800,  /* a load, and the next few instructions store to its address */
-    MW_SAMPLE_LINE_STORED = 0x1000, /* or elsewhere in its cache line */
+    MW_SAMPLE_LINE_STORED = 0x1000, /* or elsewhere in its cache line, or may do */
 };
 
 struct mw_sample_record {

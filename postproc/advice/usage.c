@@ -4,6 +4,8 @@
 
 /* More would sharpen no answer. */
 #define MAX_POINTS 8192
+/* Where there are many objects they share this many points, though each may have MAX_POINTS / 8. */
+#define RUN_POINTS 131072
 /* Unless the others have this share of the samples, the first user's work is all there is to judge. */
 #define LEAST_OTHERS 0.05
 /* Writes in this first part of the shared use may still be a set-up that several threads do. */
@@ -67,7 +69,8 @@ static GArray *draw_points(const struct mw_profile *profile, const struct mw_wor
 {
     GArray *points = g_array_new(FALSE, FALSE, sizeof(struct mw_point));
     bool is_shared = g_str_equal(object->kind, "shared");
-    size_t count = MIN(object->count, MAX_POINTS);
+    size_t fair_share = object->count * RUN_POINTS / profile->samples;
+    size_t count = MIN(object->count, CLAMP(fair_share, MAX_POINTS / 8, MAX_POINTS));
     for (size_t i = 0; i < count; i++) {
         const struct mw_access *access = &object->accesses[i * object->count / count];
         const struct mw_thread *thread = profile->trace->threads->pdata[access->thread];

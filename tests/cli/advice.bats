@@ -24,6 +24,11 @@ setup() {
     assert_json shared.json '.objects[0].advice.expected == {remote_share: 0.75, busiest_node_share: 0.25}'
 }
 
+@test "writes are seen in unoptimised code too" {
+    record run "$PROGRAMS/advice_shared-O0" 4
+    judge run interleave shared
+}
+
 @test "data that all only read gets replicate" {
     check_labels replicate
 }

@@ -6,12 +6,12 @@ $(PROGRAMS)/harm_loader: TEST_LIBS = -ldl -Wl,--no-as-needed -L$(PROGRAMS)/plugi
 $(PROGRAMS)/harm_loader: $(PROGRAMS)/plugins/libearly.so
 
 # The same programs, built another way.
-$(PROGRAMS)/attribution-O0: TEST_FLAGS = -O0
+$(PROGRAMS)/attribution-O0 $(PROGRAMS)/advice_shared-O0: TEST_FLAGS = -O0
 $(PROGRAMS)/object_kinds-no-pie: TEST_FLAGS = -fno-pie -no-pie
 $(PROGRAMS)/object_kinds-no-pie: TEST_LIBS = -lnuma
 $(PROGRAMS)/call_paths-asan: TEST_FLAGS = -fsanitize=address
 $(PROGRAMS)/call_paths-static: TEST_FLAGS = -static
-VARIANTS = $(addprefix $(PROGRAMS)/,attribution-O0 object_kinds-no-pie call_paths-asan call_paths-static)
+VARIANTS = $(addprefix $(PROGRAMS)/,attribution-O0 object_kinds-no-pie call_paths-asan call_paths-static advice_shared-O0)
 
 .SECONDEXPANSION:
 $(VARIANTS): tests/programs/$$(firstword $$(subst -, ,$$(@F))).c tests/programs/scenario.h
@@ -33,6 +33,6 @@ $(PROGRAMS)/plugins/libtwin_%.so: tests/programs/plugins/twin.c tests/programs/s
 	$(CC) $(PROGRAM_CFLAGS) $(PLUGIN_FLAGS) -DTWIN=$* $< -ldl -o $@
 
 TEST_TARGETS += $(VARIANTS) $(addprefix $(PROGRAMS)/plugins/lib,twin_one.so twin_two.so unwinding.so)
-$(PROGRAMS)/advice_shared: TEST_LIBS = -lnuma
+$(PROGRAMS)/advice_shared $(PROGRAMS)/advice_shared-O0: TEST_LIBS = -lnuma
 $(PROGRAMS)/advice_stencil: TEST_FLAGS = -fopenmp
 $(PROGRAMS)/plan_blocks: TEST_LIBS = -lnuma

@@ -146,13 +146,20 @@ static struct mw_instruction last_run(struct search *search, const struct mw_ins
 static void look_for_store(struct search *search)
 {
     struct mw_sample_record *sample = search->sample;
+    bool reloads = false;
     restart(search, sample->flags & MW_SAMPLE_REPLAYED ? REPLAY_READS : 0);
     for (unsigned steps = 0; steps < FORWARD_STEPS * (sample->flags & MW_SAMPLE_REPLAYED ? 3 : 1); steps++) {
         struct mw_instruction instruction = upcoming(search);
         uint64_t address;
-        if ((instruction.access_flags & MW_SAMPLE_STORE) &&
-            mw_machine_address(&search->machine, &instruction, &address) &&
-            (address ^ sample->address) < CACHE_LINE_BYTES)
+        bool stores = instruction.access_flags & MW_SAMPLE_STORE;
+        bool is_known = stores && mw_machine_address(&search->machine, &instruction, &address);
+        /* Unoptimised code works every address out anew from its frame, which has changed since the sample.
+         */
+        reloads |= instruction.access_flags && instruction.access.base == MW_REG_BP &&
+                   in_frame(search, &instruction);
+        if (stores && !is_known && reloads)
+            sample->flags |= MW_SAMPLE_LINE_STORED;
+        else if (is_known && (address ^ sample->address) < CACHE_LINE_BYTES)
             sample->flags |= address == sample->address ? MW_SAMPLE_THEN_STORED : MW_SAMPLE_LINE_STORED;
         if ((sample->flags & MW_SAMPLE_THEN_STORED) || !mw_machine_step(&search->machine, &instruction))
             return;
