@@ -74,9 +74,7 @@ static void ration(void)
         return;
     MW_STORE(depths[true], depth);
     mw_note(MW_NOTE_INFO,
-            "after %u call paths, new ones for blocks up to 4 KiB were told apart by their innermost %u "
-            "frames only",
-            sites, depth);
+            "there are so many call paths that later ones, for blocks up to 4 KiB, keep %u frames", depth);
 }
 
 /* What is known at compile time of a frame: where it ends and where its caller's frame pointer is kept. */
