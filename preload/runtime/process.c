@@ -20,6 +20,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <numa.h>
 #include <unistd.h>
 
 #define PROCESS_STACK_BYTES (256u << 10)
@@ -268,6 +269,8 @@ __attribute__((constructor)) static void process_begins(void)
         return;
     pthread_atfork(NULL, NULL, after_libc_fork);
     mw_stacks_measure_tls(self);
+    /* Its constructor has just run, most likely for our sake alone. */
+    mw_totals_disown(self, (uintptr_t)numa_move_pages);
 }
 
 __attribute__((destructor)) static void process_ends(void)

@@ -1,6 +1,7 @@
 #include "unwind/totals.h"
 
 #include "output/journal.h"
+#include "unwind/modules.h"
 #include "unwind/paths.h"
 
 #define BATCH_SITES 256
@@ -60,6 +61,18 @@ void mw_totals_write(bool last)
         }
         for (uint32_t i = !first; i < count; i++)
             write_site(first + i, at_least_zero(sums[i]), last);
+    }
+}
+
+void mw_totals_disown(struct mw_thread *self, uintptr_t function)
+{
+    const struct mw_module *library = mw_module_at(function);
+    for (uint32_t site = 1; library && site < mw_sites_count(); site++) {
+        struct mw_site_record record;
+        mw_site_describe(site, &record);
+        for (unsigned i = 0; i < record.depth; i++)
+            if (record.frames[i] >= library->code_start && record.frames[i] < library->code_end)
+                self->totals[site] = (struct mw_total){ 0, 0 };
     }
 }
 

@@ -52,5 +52,6 @@ only_busy() {
 @test "ten million allocations are all counted, in a small recording" {
     profile many "$PROGRAMS/call_paths" ten_million
     assert_json many.json '[passing("ten_million") | .allocations] == [10000000]'
+    assert_json many.json '[.objects[] | select(.kind == "heap" and .allocations > 0)] | length == 1'
     (($(find many -type f -exec cat {} + | wc -c) < 100000))
 }
