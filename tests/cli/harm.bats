@@ -87,3 +87,27 @@ check_processes() {
 @test "processes, signals and descriptors, with the signal source" {
     SOURCE=signal check_processes
 }
+
+@test "another preloaded library sees the same calls, before us or after" {
+    local counter=$PROGRAMS/plugins/libcounter.so command
+    for command in "harm_loader code_without_tables" "harm_threads thread_churn"; do
+        LD_PRELOAD=$counter "$PROGRAMS/${command% *}" "${command#* }" >plain
+        for order in "$PRELOAD:$counter" "$counter:$PRELOAD"; do
+            limited 60 watched env LD_PRELOAD="$order" "$PROGRAMS/${command% *}" "${command#* }"
+            diff plain watched
+        done
+    done
+}
+
+@test "the library can be opened and closed like a plugin" {
+    limited 60 opened /usr/bin/python3 -c 'import _ctypes, sys; _ctypes.dlclose(_ctypes.dlopen(sys.argv[1])); print("ran")' "$PRELOAD"
+    [[ $(cat opened) == ran ]]
+}
+
+@test "a program's own libunwind does not keep it from starting" {
+    echo 'int main(void) { return 0; }' >main.c
+    cc main.c -Wl,--no-as-needed -lunwind -o unwinds
+    record unwinds.run ./unwinds
+    report_json unwinds.run
+    assert_json unwinds.run.json .run.complete
+}

@@ -32,7 +32,7 @@ $(PROGRAMS)/plugins/libtwin_%.so: tests/programs/plugins/twin.c tests/programs/s
 	@mkdir -p $(@D)
 	$(CC) $(PROGRAM_CFLAGS) $(PLUGIN_FLAGS) -DTWIN=$* $< -ldl -o $@
 
-TEST_TARGETS += $(VARIANTS) $(addprefix $(PROGRAMS)/plugins/lib,twin_one.so twin_two.so unwinding.so)
+TEST_TARGETS += $(VARIANTS) $(addprefix $(PROGRAMS)/plugins/lib,counter.so twin_one.so twin_two.so unwinding.so)
 $(PROGRAMS)/advice_shared $(PROGRAMS)/advice_shared-O0: TEST_LIBS = -lnuma
 $(PROGRAMS)/advice_stencil: TEST_FLAGS = -fopenmp
 $(PROGRAMS)/plan_blocks: TEST_LIBS = -lnuma
