@@ -13,6 +13,7 @@
 #define GROWTH_IMPACT 1.5
 /* Samples that multiply by this much, at the cost of their neighbours, were hidden before. */
 #define REVEALED 4
+#define COVERAGE_CHANGE 1.5
 /* Objects below this part of both runs are counted but not listed. */
 #define LISTED_PART 0.002
 
@@ -291,6 +292,15 @@ static double rise_at_same_mix(const struct mw_comparison *comparison)
     return rise;
 }
 
+/* A rebuild can give addresses to a loop that had none, and then the two runs' totals are of other accesses.
+ */
+static bool covers_alike(const struct mw_comparison *comparison)
+{
+    double before = part_of_run(comparison->base, mw_usage_placed(&comparison->base->total));
+    double after = part_of_run(comparison->new, mw_usage_placed(&comparison->new->total));
+    return fmax(before, after) < COVERAGE_CHANGE * fmin(before, after);
+}
+
 /*
  * Catches what many objects do together, each too small to matter. The run's figures also move with the time
  * that each object takes, so only large changes count.
@@ -304,7 +314,7 @@ static void judge_run(const struct judge *judge, bool placed, enum mw_outcome of
     if (!placed)
         return;
     struct mw_interval change = measure_share(judge, &run);
-    if (judge->is_sound && of_objects != MW_OUTCOME_WORSE) {
+    if (judge->is_sound && of_objects != MW_OUTCOME_WORSE && covers_alike(&judge->comparison)) {
         bool spread = is_spread(judge, &run, change);
         if (rise_at_same_mix(&judge->comparison) > judge->tolerances->share && !spread)
             judge_share(judge, &run, change);

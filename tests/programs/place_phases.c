@@ -1,7 +1,7 @@
 /* Threads made anew in each phase. One array keeps its workers; the other's parts move on by one a phase. */
 #include "team.h"
 
-#define PHASES 4
+#define PHASES 3
 
 static char *staying, *rotating;
 static int phase;
@@ -15,7 +15,7 @@ static void fill(int worker)
 static void step(int worker)
 {
     use_briefly(staying + worker * PART_BYTES, PART_BYTES, PHASES);
-    use_briefly(rotating + (worker + phase) % WORKERS * PART_BYTES, PART_BYTES, PHASES);
+    use_briefly(rotating + (worker + 1 + phase) % WORKERS * PART_BYTES, PART_BYTES, PHASES);
 }
 
 int main(void)
