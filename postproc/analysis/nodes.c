@@ -121,6 +121,8 @@ static void explain_unknown(struct mw_trace *trace, uint64_t flags, bool could_m
         "'sysctl kernel.perf_event_paranoid=2', or see 'memwatch doctor'";
     if (could_measure)
         why = "--nodes needs page faults, which were not recorded; leave it out for the measured placement";
+    else if (trace->images->len && !((struct mw_image *)trace->images->pdata[0])->record.source)
+        why = "neither accesses nor page faults are recorded without a source; see 'memwatch doctor'";
     else if (flags & MW_PROCESS_IMPORTED)
         why = "the imported file does not say where pages were; use 'memwatch record', or on several nodes "
               "'perf mem record --phys-data --sample-cpu' as root";

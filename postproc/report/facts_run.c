@@ -91,7 +91,9 @@ static void add_samples(json_t *facts, const json_t *run)
     if (mw_json_number(run, "throttled") > 0)
         g_string_append_printf(text, "; throttled %.0f times", mw_json_number(run, "throttled"));
     mw_facts_add(facts, "Samples", "%s", text->str);
-    if (addressed < FEW_SAMPLES && !g_str_equal(mw_json_text(run, "source"), "none"))
+    if (addressed == 0 && samples >= FEW_SAMPLES)
+        mw_facts_add(facts, "Warning", "no sample has an address, so nothing is known of accesses");
+    else if (addressed < FEW_SAMPLES && !g_str_equal(mw_json_text(run, "source"), "none"))
         mw_facts_add(facts, "Warning", "too few samples to judge by; run for longer, or sample more often");
     if (mw_json_number(run, "threads_missed") > 0)
         mw_facts_add(facts, "Warning", "threads that were not sampled: %.0f",

@@ -24,7 +24,7 @@
     static APART void *name(void *unused)                                                                    \
     {                                                                                                        \
         void *block = keep(malloc(8192));                                                                    \
-        hammer_for(block, 8192, 0.04);                                                                       \
+        hammer_for(block, 8192, 0.08);                                                                       \
         free(block);                                                                                         \
         return unused;                                                                                       \
     }

@@ -25,7 +25,7 @@ static char table[4096];
 static APART void *busy(void *unused)
 {
     void *block = keep(malloc(4096));
-    hammer_for(block, 4096, 0.03);
+    hammer_for(block, 4096, 0.08);
     free(block);
     return unused;
 }

@@ -8,7 +8,7 @@ int early_threads_run;
 static APART void *early_block(void *unused)
 {
     void *block = keep(malloc(4096));
-    hammer_for(block, 4096, 0.02);
+    hammer_for(block, 4096, 0.08);
     free(block);
     early_threads_run++;
     return unused;

@@ -51,7 +51,7 @@ extern "C" void plugin_unwind()
     }
     CHECK(!keep(new (std::nothrow) char[too_much]));
     std::vector<char> after(100000);
-    hammer_for(after.data(), after.size(), 0.03);
+    hammer_for(after.data(), after.size(), 0.08);
     void *frames[16];
     printf("%d frames\n", backtrace(frames, 16));
 }
