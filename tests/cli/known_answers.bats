@@ -21,7 +21,7 @@ setup() {
         NODES=4 profile "$example" OMP_NUM_THREADS=4 "$EXAMPLES/$example"
         NODES=4 profile "$example-fixed" OMP_NUM_THREADS=4 "$EXAMPLES/$example" fixed
         cmp "$example.log" "$example-fixed.log"
-        assert_near "$example.json" '.objects[0] | remote_percent' 75 15
-        assert_near "$example-fixed.json" '.objects[0] | remote_percent' 0 10
+        assert_near "$example.json" '.objects | max_by(.samples) | remote_percent' 75 15
+        assert_near "$example-fixed.json" '.objects | max_by(.samples) | remote_percent' 0 10
     done
 }
