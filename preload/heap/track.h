@@ -13,9 +13,10 @@
 #include "runtime/thread.h"
 #include "unwind/paths.h"
 
-/* Allocations this close together, this many times running, make a storm. */
+/* Clock readings this close together, this many times running, make a storm, in which few frees read it. */
 #define MW_STORM_GAP_STAMPS 4
 #define MW_STORM_LENGTH 64
+#define MW_STORM_FREES 16
 /* From this size glibc may map and unmap a block by itself. */
 #define MW_MAPPED_BLOCK_BYTES (128u << 10)
 
@@ -39,14 +40,16 @@ void mw_track_pages_coming(uint64_t bytes);
 /* Records pages that were placed, or may have been, without a fault that we could see. Sets the CPU. */
 void mw_track_touched(struct mw_thread *self, struct mw_touch_record touch);
 
-MW_INLINE uint64_t mw_track_birth(struct mw_thread *self, uint64_t bytes)
+MW_INLINE uint64_t mw_track_read_clock(struct mw_thread *self)
 {
-    if (!mw_heap.stamped && MW_LIKELY(bytes <= MW_SMALL_BYTES))
-        return 0;
     uint64_t now = mw_stamp_now();
     self->storm = now - self->last_stamp <= MW_STORM_GAP_STAMPS ? self->storm + 1 : 0;
-    self->last_stamp = now;
-    return now;
+    return self->last_stamp = now;
+}
+
+MW_INLINE uint64_t mw_track_birth(struct mw_thread *self, uint64_t bytes)
+{
+    return !mw_heap.stamped && MW_LIKELY(bytes <= MW_SMALL_BYTES) ? 0 : mw_track_read_clock(self);
 }
 
 MW_INLINE void mw_track_add(struct mw_thread *self, struct mw_blocks *blocks, const void *start,
@@ -73,9 +76,10 @@ MW_INLINE bool mw_track_remove(struct mw_thread *self, struct mw_blocks *blocks,
         return false;
     if (!mw_heap.stamped)
         return true;
-    /* The clock costs as much as all the rest, and in a storm the last reading is as good. */
-    if (self->storm < MW_STORM_LENGTH || out->bytes > MW_SMALL_BYTES)
-        self->last_stamp = mw_stamp_now();
+    /* The clock costs as much as all the rest, and in a storm a recent reading is as good. */
+    if (self->storm < MW_STORM_LENGTH || out->bytes > MW_SMALL_BYTES ||
+        self->graves[0].count % MW_STORM_FREES == 0)
+        mw_track_read_clock(self);
     mw_graves_add(&self->graves[out->bytes > MW_SMALL_BYTES], *out, self->last_stamp);
     if (MW_UNLIKELY(out->bytes >= MW_MAPPED_BLOCK_BYTES)) {
         if (mw_has_own_mapping(out->start, out->bytes))

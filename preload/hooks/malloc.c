@@ -4,6 +4,7 @@
  */
 #include "heap/track.h"
 #include "hooks/next.h"
+#include "runtime/process.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -16,9 +17,17 @@ MW_NEXT_ENTRY(pvalloc);
 MW_NEXT_ENTRY(free_sized);
 MW_NEXT_ENTRY(free_aligned_sized);
 
-MW_EXPORT void *malloc(size_t bytes)
+static __attribute__((noinline)) void *watch_malloc(size_t bytes)
 {
     MW_RETURN_TRACKED(mw_next.malloc(bytes), bytes);
+}
+
+/* This and free build no frame, so a process that only applies a plan pays a few instructions. */
+MW_EXPORT void *malloc(size_t bytes)
+{
+    if (mw_self->state == MW_THREAD_IGNORED && !mw_plan_wants(bytes))
+        return mw_next.malloc(bytes);
+    return watch_malloc(bytes);
 }
 
 MW_EXPORT void *calloc(size_t count, size_t size)
@@ -58,10 +67,20 @@ MW_EXPORT int posix_memalign(void **out, size_t alignment, size_t bytes)
     return err;
 }
 
+static __attribute__((noinline)) void watch_free(void *block)
+{
+    if (MW_LIKELY(block))
+        MW_FREE_TRACKED(mw_next.free(block), block);
+}
+
 MW_EXPORT void free(void *block)
 {
-    if (MW_LIKELY(block && !mw_in_own_heap(block)))
-        MW_FREE_TRACKED(mw_next.free(block), block);
+    if (MW_UNLIKELY(mw_in_own_heap(block)))
+        return;
+    if (mw_process.phase == MW_RECORDING || mw_placed_may_hold(block))
+        watch_free(block);
+    else
+        mw_next.free(block);
 }
 
 /* C23's sized frees, which this libc may lack while the allocator has them. */

@@ -34,13 +34,16 @@ MW_INLINE unsigned mw_placed_set(uintptr_t key)
     return key * 0x9e3779b97f4a7c15u >> (64 - MW_PLACED_SET_BITS);
 }
 
+MW_INLINE bool mw_placed_may_hold(const void *start)
+{
+    return MW_UNLIKELY(MW_LOAD(mw_placed.counts[mw_placed_set((uintptr_t)start)]));
+}
+
 /* Before a block is freed or resized. Returns its entry, or 0 if it was not placed. `recorder` may be NULL.
  */
 MW_INLINE unsigned mw_placed_release(struct mw_thread *recorder, const void *start)
 {
-    return MW_UNLIKELY(MW_LOAD(mw_placed.counts[mw_placed_set((uintptr_t)start)]))
-               ? mw_placed_search(recorder, (uintptr_t)start)
-               : 0;
+    return mw_placed_may_hold(start) ? mw_placed_search(recorder, (uintptr_t)start) : 0;
 }
 
 /* Before a range is unmapped or mapped over. A block that only loses an end keeps its policy. */

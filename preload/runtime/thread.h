@@ -76,6 +76,8 @@ void mw_aside(struct mw_thread *self, void (*work)(struct mw_thread *self, void 
 
 MW_INLINE bool mw_thread_has_samples(const struct mw_thread *thread)
 {
+    if (MW_LIKELY(thread->sampler.ring_count == 1))
+        return MW_UNLIKELY(mw_ring_pending(&thread->sampler.rings[0]));
     for (unsigned i = 0; i < thread->sampler.ring_count; i++)
         if (MW_UNLIKELY(mw_ring_pending(&thread->sampler.rings[i])))
             return true;
