@@ -34,7 +34,7 @@ PRELOAD_UNIT_SOURCES = $(wildcard tests/unit/preload_*.c)
 POSTPROC_UNIT_SOURCES = $(filter-out $(PRELOAD_UNIT_SOURCES),$(wildcard tests/unit/*.c))
 
 # Without the wrappers, which would replace the test's own malloc.
-$(BUILD)/tests/preload.a: $(filter-out $(BUILD)/preload/hooks/%,$(PRELOAD_OBJECTS)) $(BUILD)/preload/hooks/next.o
+$(BUILD)/tests/preload.a: $(filter-out $(BUILD)/preload/hooks/%,$(PRELOAD_OBJECTS))
 $(BUILD)/tests/postproc.a: $(filter-out $(BUILD)/postproc/main.o,$(POSTPROC_OBJECTS))
 $(BUILD)/tests/preload.a $(BUILD)/tests/postproc.a:
 	@mkdir -p $(@D)

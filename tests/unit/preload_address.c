@@ -5,6 +5,7 @@
  */
 #include "address.h"
 #include "os/sys.h"
+#include "runtime/process.h"
 
 #include <setjmp.h>
 #include <signal.h>
@@ -13,6 +14,9 @@
 #include <sys/mman.h>
 
 #include <cmocka.h>
+
+/* Stands in for runtime/process.c, which needs the wrappers. */
+MW_HIDDEN struct mw_process mw_process;
 
 #define TRAP_FLAG "pushf; orl $0x100, (%rsp); popf; "
 
