@@ -39,7 +39,7 @@ setup() {
     need_page_faults
 }
 
-# agree NAME OBJECTS [RECORDING]: at least that many objects have a twentieth of the samples on both sides,
+# agree NAME OBJECTS [RECORDING]: at least that many objects have a fiftieth of the samples on both sides,
 # and the recording's prediction (by default, the host's) is within 5 points of the measurement for each.
 agree() {
     local measure=even_remote_percent
@@ -48,7 +48,7 @@ agree() {
     memwatch report "$GUEST/${3:-host}-$1" --nodes 4 -o predicted.json
     assert_json measured.json '.run | .placement == "measured" and .complete'
     # shellcheck disable=SC2016
-    query measured.json 'def major: .run.samples as $all | .objects[] | select(.samples >= $all / 20);
+    query measured.json 'def major: .run.samples as $all | .objects[] | select(.samples >= $all / 50);
         [major as $measured | $predicted[0] | major | select(.id == $measured.id and .kind != "stack")
          | { name, predicted: remote_percent, measured: ($measured | '"$measure"') }] | { objects: . }' \
         --slurpfile predicted predicted.json >pairs.json
