@@ -43,6 +43,11 @@ PIECE(vector_store, "movups %xmm0, 48(%rdi)");
 PIECE(locked, "lock xadd %eax, 128(%rdi)");
 PIECE(fused_compare, "cmpl $-1, 20(%rdi); je 1f; ud2; 1:");
 PIECE(copy, "mov %rdi, %rsi; add $2048, %rdi; mov $100, %ecx; " TRAP_FLAG "rep movsb");
+PIECE(load_then_arithmetic, "movups 64(%rdi), %xmm0; add $16, %rdi; addps %xmm0, %xmm1; xor %eax, %eax");
+PIECE(load_then_division, "movups 64(%rdi), %xmm0; divps %xmm0, %xmm1");
+PIECE(load_then_lost_base, "mov 64(%rdi), %rax; shr $1, %rdi");
+PIECE(remainder_as_index, "mov $47, %eax; mov $10, %ecx; " TRAP_FLAG
+                          "jmp 1f; 1: xor %edx, %edx; div %rcx; mov (%rdi, %rdx, 8), %rax");
 PIECE(load_address, "lea 8(%rdi), %rax");
 PIECE(wide_nop, "nopw 8(%rdi, %rdi)");
 PIECE(prefetch, "prefetcht0 8(%rdi)");
@@ -117,6 +122,7 @@ static void finished_accesses_match_the_processor(void **state)
     expect_true_address(string_backwards, MW_SAMPLE_LOAD);
     expect_true_address(vector_store, MW_SAMPLE_STORE);
     expect_true_address(locked, MW_SAMPLE_LOAD | MW_SAMPLE_STORE | MW_SAMPLE_ATOMIC);
+    expect_true_address(load_then_arithmetic, MW_SAMPLE_LOAD);
     expect_true_address(fused_compare, MW_SAMPLE_LOAD);
 }
 
@@ -138,7 +144,9 @@ static void an_interrupted_copy_gives_both_its_addresses(void **state)
 
 static void what_touches_nothing_known_gets_no_address(void **state)
 {
-    void (*pieces[])(char *, uintptr_t) = { load_address, wide_nop, prefetch, gather };
+    void (*pieces[])(char *, uintptr_t) = { load_then_division, load_then_lost_base,
+                                            load_address,       wide_nop,
+                                            prefetch,           gather };
     (void)state;
     for (size_t i = 0; i < MW_COUNT(pieces) - !__builtin_cpu_supports("avx2"); i++) {
         run(pieces[i], PROT_READ | PROT_WRITE);
@@ -159,6 +167,7 @@ static void a_stale_register_is_never_used(void **state)
     (void)state;
     expect_next_access(chase, (3 + 5) * 4 * 8, MW_SAMPLE_FORWARD);
     expect_next_access(jump_target, 3 * 24 + 4, MW_SAMPLE_FORWARD);
+    expect_next_access(remainder_as_index, 7 * 8, MW_SAMPLE_FORWARD);
     expect_next_access(far_jump_target, 4, MW_SAMPLE_FORWARD);
     expect_next_access(spilled_chase, 40, MW_SAMPLE_REPLAYED);
 }

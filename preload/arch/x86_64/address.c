@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define FORWARD_STEPS 24
+#define BACKWARD_STEPS 3
 #define LOOP_STEPS 64
 #define REPLAY_READS 12
 #define CACHE_LINE_BYTES 64
@@ -130,6 +131,20 @@ static struct mw_instruction before(struct search *search, const struct mw_instr
     return mw_code_at(&search->decoder->code, instruction->ip - instruction->previous);
 }
 
+/* The quick instructions after a load can retire with it, and then the interrupt comes that much later. */
+static void take_earlier_load(struct search *search, struct mw_instruction instruction)
+{
+    for (unsigned steps = 0; steps < BACKWARD_STEPS && instruction.quick && !instruction.access_flags;
+         steps++) {
+        mw_machine_undo(&search->machine, &instruction);
+        instruction = mw_code_placed_at(&search->decoder->code, instruction.ip);
+        instruction = before(search, &instruction);
+    }
+    if ((instruction.access_flags & MW_SAMPLE_LOAD) && instruction.operation < MW_OP_JUMP &&
+        !instruction.base_moves && !in_frame(search, &instruction))
+        take_finished(search, instruction);
+}
+
 /* A compare and the branch after it retire as one. */
 static struct mw_instruction last_run(struct search *search, const struct mw_instruction *current)
 {
@@ -181,8 +196,10 @@ void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, stru
         return;
     if (previous.operation >= MW_OP_JUMP)
         take_forward(&search, true);
-    else if (previous.access_flags && !take_finished(&search, previous) &&
-             !take_next_turn(&search, previous.ip, 0) && !take_next_turn(&search, previous.ip, REPLAY_READS))
+    else if (!previous.access_flags)
+        take_earlier_load(&search, previous);
+    else if (!take_finished(&search, previous) && !take_next_turn(&search, previous.ip, 0) &&
+             !take_next_turn(&search, previous.ip, REPLAY_READS))
         take_forward(&search, false);
     if (sample->address && !(sample->flags & MW_SAMPLE_STORE))
         look_for_store(&search);

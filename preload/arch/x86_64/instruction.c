@@ -5,6 +5,7 @@
 #include "mw_format.h"
 
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 static const struct {
     ZydisMnemonic mnemonic;
@@ -177,6 +178,17 @@ static void note_operation(const ZydisDecodedInstruction *decoded, const ZydisDe
             note_arithmetic(decoded, operands, operations[i].operation, operations[i].implied_right, out);
 }
 
+static bool is_quick(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *first,
+                     uint8_t operation)
+{
+    if (operation != MW_OP_OTHER)
+        return operation <= MW_OP_MULTIPLY_WIDE_SIGNED;
+    bool on_vectors = decoded->operand_count && first->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                      first->reg.value >= ZYDIS_REGISTER_XMM0 && first->reg.value <= ZYDIS_REGISTER_ZMM31;
+    const char *name = ZydisMnemonicGetString(decoded->mnemonic);
+    return on_vectors && !strstr(name, "div") && !strstr(name, "sqrt");
+}
+
 void mw_instruction_decode(const uint8_t *code, size_t bytes, uintptr_t ip, struct mw_instruction *out)
 {
     ZydisDecoder decoder = decoder_for(false);
@@ -200,6 +212,7 @@ void mw_instruction_decode(const uint8_t *code, size_t bytes, uintptr_t ip, stru
     out->written &= (1u << MW_REGISTERS) - 1;
     if (out->operation != MW_OP_OPAQUE)
         note_operation(&decoded, operands, out);
+    out->quick = is_quick(&decoded, operands, out->operation);
 }
 
 unsigned mw_instruction_measure(const uint8_t *code, size_t bytes, uintptr_t ip, uintptr_t *target)

@@ -234,3 +234,15 @@ bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *in
         jumps.bits ? (uint64_t)instruction->immediate : instruction->ip + instruction->length;
     return jumps.known;
 }
+
+void mw_machine_undo(struct mw_machine *machine, const struct mw_instruction *instruction)
+{
+    struct value value = register_value(machine, instruction->destination);
+    bool adds = instruction->operation == MW_OP_ADD;
+    machine->known &= ~instruction->written;
+    if ((!adds && instruction->operation != MW_OP_SUBTRACT) || instruction->right != MW_OPERAND_IMMEDIATE ||
+        instruction->destination >= MW_REGISTERS || instruction->bytes != 8)
+        return;
+    value.bits -= adds ? (uint64_t)instruction->immediate : -(uint64_t)instruction->immediate;
+    set_register(machine, instruction->destination, value);
+}
