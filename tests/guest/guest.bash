@@ -19,12 +19,21 @@ in_guest() {
     {
         printf 'source %q\n' "$ROOT/tests/guest/guest.bash"
         declare -f "$@"
+        echo hold_perf_events
         echo "$1"
     } >"$GUEST/cases.bash"
     "$ROOT/tests/guest/boot" "$GUEST" bash cases.bash 3>&- || fail "$(tail -n 40 "$GUEST/guest.log")"
 }
 
 # The rest is for use inside the guest.
+
+# The kernel rewrites its own code when the first perf event opens and the last closes, which can freeze
+# an emulated guest whose other CPUs are busy.
+hold_perf_events() {
+    LD_PRELOAD=$PRELOAD MEMWATCH_OUT=/dev/shm/idle MEMWATCH_QUIET=1 sleep 1000 &
+    disown
+    until [[ -n $(find /dev/shm/idle -name '*.mw' 2>/dev/null) ]] || ! kill -0 $!; do sleep 0.1; done
+}
 
 # huge_pages always|madvise|never
 huge_pages() {

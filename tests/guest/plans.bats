@@ -11,8 +11,6 @@ try() {
 }
 
 cases() {
-    # The kernel rewrites its own code when the first perf event opens and the last closes. One guest froze there.
-    LD_PRELOAD=$PRELOAD MEMWATCH_OUT=/dev/shm/idle sleep 1000 &
     huge_pages always
     try partitioned CREW_ROUNDS=120 "$PROGRAMS/advice_blocked" 4
     try shared CREW_ROUNDS=500 "$PROGRAMS/advice_shared" 4
