@@ -10,7 +10,7 @@ setup() {
 }
 
 @test "predicted remote shares are within 5 points of the truth" {
-    record_known_answers host MEMWATCH_RATE=10000
+    record_known_answers host MEMWATCH_RATE=4000 MILLISECONDS=400
     report_known_answers host --nodes 4
     assert_json host-serial.json '.run.placement == "predicted" and .run.nodes == 4'
     assert_known_answers host 5 remote_percent

@@ -17,13 +17,6 @@ static long rounds;
 static void (*operation)(void);
 static volatile size_t scratch_bytes = 40;
 
-static double wall_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static APART void pair(void)
 {
     churn_once(64);
@@ -217,9 +210,9 @@ static void measure(void *(*loop)(void *), void (*each)(void), void *argument)
 {
     rounds = strtol(scenario_arguments[2], NULL, 0);
     operation = each;
-    double start = wall_seconds();
+    double start = seconds_on(CLOCK_MONOTONIC);
     loop(argument);
-    printf("%.1f\n", (wall_seconds() - start) * 1e9 / (double)rounds);
+    printf("%.1f\n", (seconds_on(CLOCK_MONOTONIC) - start) * 1e9 / (double)rounds);
 }
 
 static void fill_heap(long blocks, unsigned sizes)

@@ -71,11 +71,25 @@ static inline void churn_once(size_t bytes)
     free(keep(malloc(bytes)));
 }
 
-static inline double cpu_seconds(void)
+static inline double seconds_on(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/*
+ * Up to 12 ms old. Reading this clock lets a busy kernel switch threads, and a thread that reads it often
+ * can be off the CPU at every tick, where the signal source would have sampled it.
+ */
+static inline double cpu_seconds(void)
+{
+    static __thread double read_at, reading;
+    if (seconds_on(CLOCK_MONOTONIC) > read_at + 0.012) {
+        reading = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+        read_at = seconds_on(CLOCK_MONOTONIC);
+    }
+    return reading;
 }
 
 /* Locked instructions are slow enough to draw samples wherever the data lies. */
@@ -88,8 +102,10 @@ static inline void hammer(void *block, size_t bytes, unsigned times)
 
 static inline void hammer_for(void *block, size_t bytes, double seconds)
 {
-    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
+    double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
+    do
         hammer(block, bytes, 20000);
+    while ((seconds < 0.02 ? seconds_on(CLOCK_THREAD_CPUTIME_ID) : cpu_seconds()) < end);
 }
 
 static inline pthread_t spawn(void *(*routine)(void *), void *argument)
