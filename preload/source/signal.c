@@ -13,6 +13,11 @@
 #include <sys/mman.h>
 
 #define SAMPLING_SIGNAL 33
+/*
+ * The kernel's number for the calling thread's user time: thread 0, inverted, then "per thread" and
+ * "virtual". With system time too, every page fault's time would be charged to the access that caused it.
+ */
+#define THREAD_USER_TIME (-8 | 4 | 1)
 #define RING_PAGES 4
 #define HAS_RESTORER 0x04000000 /* SA_RESTORER */
 
@@ -141,7 +146,7 @@ static int open_signal(struct mw_thread *thread, struct mw_text *why)
     event._sigev_un._tid = (int)thread->identity.tid;
     int timer = 0, err = install();
     if (!err)
-        err = (int)mw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer);
+        err = (int)mw_syscall(SYS_timer_create, THREAD_USER_TIME, &event, &timer);
     if (err) {
         mw_text_add(why, "no CPU-time timer could be made (%s). Raise ulimit -i.", mw_text_error(err));
         return err;
