@@ -83,7 +83,7 @@ static char *find_library(GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *relative = g_build_filename(places[i], LIBRARY, NULL);
         g_autofree char *path = g_canonicalize_filename(relative, folder);
-        if (access(path, R_OK) == 0)
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
     }
     mw_fail(error, "no " LIBRARY " in %s or the lib folder beside it; run 'make' or 'make install'", folder);

@@ -37,9 +37,10 @@ becomes_local() {
     report_json "$1-before" && report_json "$1-after"
     grep -q "^    $2 " "$1.plan" || fail "no $2 in:" "$(<"$1.plan")"
     assert_json "$1-after.json" '.run.placement == "measured" and .run.verdict.worth_acting == false'
-    assert_json "$1-before.json" '.objects[0] | .remote / .samples > 0.4'
-    assert_json "$1-after.json" '.objects | max_by(.samples) | [.threads[] | select(.thread > 0)] |
-        (map(.remote) | add) / (map(.samples) | add) < 0.05'
+    local workers='.objects | max_by(.samples) | [.threads[] | select(.thread > 0)] |
+        (map(.remote) | add) / (map(.samples) | add)'
+    assert_json "$1-before.json" "$workers > 0.4"
+    assert_json "$1-after.json" "$workers < 0.05"
 }
 
 @test "a partitioned array goes from mostly remote to under 5%" {
