@@ -22,6 +22,8 @@
         }                                                                                                    \
     } while (0)
 
+#define CLOCK_LOOK_SECONDS 0.012
+
 struct scenario {
     const char *name;
     void (*run)(void);
@@ -85,7 +87,7 @@ static inline double seconds_on(clockid_t clock)
 static inline double cpu_seconds(void)
 {
     static __thread double read_at, reading;
-    if (seconds_on(CLOCK_MONOTONIC) > read_at + 0.012) {
+    if (seconds_on(CLOCK_MONOTONIC) > read_at + CLOCK_LOOK_SECONDS) {
         reading = seconds_on(CLOCK_THREAD_CPUTIME_ID);
         read_at = seconds_on(CLOCK_MONOTONIC);
     }
@@ -103,9 +105,12 @@ static inline void hammer(void *block, size_t bytes, unsigned times)
 static inline void hammer_for(void *block, size_t bytes, double seconds)
 {
     double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
-    do
-        hammer(block, bytes, 20000);
-    while ((seconds < 0.02 ? seconds_on(CLOCK_THREAD_CPUTIME_ID) : cpu_seconds()) < end);
+    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < end) {
+        double next_look =
+            seconds_on(CLOCK_MONOTONIC) + (seconds < CLOCK_LOOK_SECONDS ? seconds : CLOCK_LOOK_SECONDS);
+        while (seconds_on(CLOCK_MONOTONIC) < next_look)
+            hammer(block, bytes, 20000);
+    }
 }
 
 static inline pthread_t spawn(void *(*routine)(void *), void *argument)
