@@ -16,7 +16,10 @@ each_case() {
 
 # record_as SIDE NAME PROGRAM [ARGUMENT]...
 record_as() {
-    record "$1-$2" MEMWATCH_RATE=6000 MILLISECONDS=150 "${@:3}"
+    # Long enough here that filling the data, which is local, counts for as little as in the guest.
+    local milliseconds=400
+    [[ $1 == host ]] || milliseconds=150
+    record "$1-$2" MEMWATCH_RATE=6000 MILLISECONDS="$milliseconds" "${@:3}"
 }
 
 cases() {

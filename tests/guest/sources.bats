@@ -7,7 +7,8 @@ cases() {
     huge_pages never
     kernel_setting numa_balancing 1
     kernel_setting perf_event_paranoid 2
-    as_user memwatch doctor --self-test >self-test 2>&1
+    cp "$MEMWATCH" "$PRELOAD" /dev/shm # the checkout may be in a private folder
+    as_user /dev/shm/memwatch doctor --self-test >self-test 2>&1
     record hidden "$PROGRAMS/hidden_pages"
 }
 
