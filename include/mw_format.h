@@ -217,8 +217,9 @@ enum {
     MW_SAMPLE_LATE = 0x40,     /* the owner had gone: with site 0 it is lost; either way distrust the node */
     MW_SAMPLE_HARDWARE = 0x80, /* latency, data_src and event are filled in */
     MW_SAMPLE_WIDTH_SHIFT = 8, /* 3 bits: 0 unknown, else the access is 1 << (n - 1) bytes */
-    MW_SAMPLE_THEN_STORED = 0x800,  /* a load, and the next few instructions store to its address */
-    MW_SAMPLE_LINE_STORED = 0x1000, /* or elsewhere in its cache line, or may do */
+    MW_SAMPLE_THEN_STORED = 0x800,       /* a load, and the next few instructions store to its address */
+    MW_SAMPLE_LINE_STORED = 0x1000,      /* or elsewhere in its cache line, or may do */
+    MW_SAMPLE_LOOP_BEGUN_AGAIN = 0x2000, /* since the thread's last sample in it; not always noticed */
 };
 
 struct mw_sample_record {
@@ -234,6 +235,9 @@ struct mw_sample_record {
     uint64_t node_plus_1; /* the page's node; 0: not asked, or no answer */
     uint64_t caller;      /* the word on top of the stack, if it points into another module's code */
     uint64_t latency, data_src, event;
+    uint64_t loop;            /* the start of the innermost loop around a timer sample, if it has a counter */
+    uint64_t turn;            /* that counter, scaled to rise by one each turn */
+    uint64_t accesses_a_turn; /* like the sampled one, which unrolling multiplies; 0 if that is not known */
 };
 
 enum mw_touch_kind {

@@ -2,6 +2,7 @@
 
 #include "analysis/objects.h"
 #include "analysis/placement.h"
+#include "analysis/traffic.h"
 #include "cli/message.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ struct builder {
     struct mw_segments *segments;
     struct mw_objects objects;
     struct mw_object ownerless;
+    struct mw_traffic_counter *traffic;
     struct arrival batch[BATCH];
     unsigned batched;
 };
@@ -147,22 +149,14 @@ static int site_of(const struct builder *builder, const struct mw_image *image,
     return (int)window->segment->site->index;
 }
 
-static void take_sample(const struct mw_seat *seat, const struct mw_sample_record *sample, void *context)
+static const struct arrival *take_access(struct builder *builder, const struct mw_seat *seat,
+                                         const struct mw_sample_record *sample)
 {
-    struct builder *builder = context;
     struct mw_profile *profile = builder->profile;
     const struct mw_image *image = seat->thread->image;
-    if (!selects(profile, image, sample->time_ns))
-        return;
-    struct mw_thread_load *load = &profile->threads[seat->thread->index];
-    profile->samples++;
-    load->samples++;
-    load->node = mw_nodes_of_seat(profile->nodes, seat);
-    if (!sample->address)
-        return;
     struct arrival *arrival = &builder->batch[builder->batched++];
     arrival->access = access_of(seat, sample);
-    arrival->access.cpu_node = load->node;
+    arrival->access.cpu_node = profile->threads[seat->thread->index].node;
     if (profile->nodes->placement == MW_PLACEMENT_MEASURED && sample->node_plus_1 &&
         !(sample->flags & MW_SAMPLE_LATE))
         arrival->access.page_node = mw_nodes_of_id(profile->nodes, sample->node_plus_1 - 1);
@@ -175,6 +169,34 @@ static void take_sample(const struct mw_seat *seat, const struct mw_sample_recor
     } else {
         arrival->object = &builder->ownerless;
     }
+    return arrival;
+}
+
+static void take_turn(struct builder *builder, const struct mw_thread *thread,
+                      const struct mw_sample_record *sample, const struct arrival *arrival)
+{
+    struct mw_profile *profile = builder->profile;
+    uint32_t loop = mw_symbols_line(profile->symbols, thread->image, sample->time_ns, sample->loop, 0);
+    struct mw_object *object = NULL;
+    if (arrival)
+        object = arrival->object ? arrival->object : builder->objects.of_site[arrival->site];
+    mw_traffic_add(builder->traffic, thread->index, profile->threads[thread->index].samples, loop, sample,
+                   object);
+}
+
+static void take_sample(const struct mw_seat *seat, const struct mw_sample_record *sample, void *context)
+{
+    struct builder *builder = context;
+    struct mw_profile *profile = builder->profile;
+    if (!selects(profile, seat->thread->image, sample->time_ns))
+        return;
+    struct mw_thread_load *load = &profile->threads[seat->thread->index];
+    profile->samples++;
+    load->samples++;
+    load->node = mw_nodes_of_seat(profile->nodes, seat);
+    const struct arrival *arrival = sample->address ? take_access(builder, seat, sample) : NULL;
+    if (sample->loop)
+        take_turn(builder, seat->thread, sample, arrival);
     if (builder->batched == BATCH)
         deliver_batch(builder);
 }
@@ -237,10 +259,13 @@ static int by_cost(const void *a, const void *b)
 
 static void analyse(struct mw_profile *profile)
 {
-    struct builder builder = { .profile = profile, .segments = mw_segments_new(profile->trace) };
+    struct builder builder = { .profile = profile,
+                               .segments = mw_segments_new(profile->trace),
+                               .traffic = mw_traffic_begin() };
     mw_objects_init(&builder.objects, profile, builder.segments);
     reserve_accesses(profile);
     mw_trace_each_sample(profile->trace, take_sample, &builder);
+    mw_traffic_finish(builder.traffic);
     deliver_batch(&builder);
     place_samples(&builder);
     g_free(builder.ownerless.accesses);

@@ -51,6 +51,12 @@ struct mw_access {
 
 _Static_assert(sizeof(struct mw_access) == 56, "memory per sample changed");
 
+/* An object's accesses in the loops whose turns could be counted. */
+struct mw_traffic {
+    double samples, accesses;
+    double log_pace_sum; /* over those samples, of the accesses that one stands for in its loop */
+};
+
 /* All the blocks from one call path, in every process; or one variable, or one shared segment. */
 struct mw_object {
     char id[17];
@@ -65,7 +71,8 @@ struct mw_object {
     uint64_t allocations, bytes;
     uint64_t counts[MW_LOCALITIES];
     uint64_t latency, remote_latency; /* sums, in cycles */
-    struct mw_access *accesses;       /* a thread's are together, in the order recorded */
+    struct mw_traffic traffic;
+    struct mw_access *accesses; /* a thread's are together, in the order recorded */
     size_t count, capacity;
     bool owns_accesses; /* else they lie in the profile's store */
 };

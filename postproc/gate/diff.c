@@ -145,23 +145,44 @@ static bool is_spread(const struct judge *judge, const struct subject *subject, 
            mw_interval_judge(measure_balance(judge, subject), judge->tolerances->share) == MW_OUTCOME_BETTER;
 }
 
+static char *describe_growth(const struct judge *judge, const struct subject *subject,
+                             struct mw_growth growth)
+{
+    const char *paced = fabs(growth.pace - 1) > 0.02 ? " for the pace of the rest" : "";
+    double runs = judge->comparison.new->runs;
+    if (growth.basis == MW_BASIS_COUNTERS)
+        return g_strdup_printf("its loops made %.1f times as many remote accesses%s", growth.ratio.value,
+                               paced);
+    return g_strdup_printf("its remote samples went from %.0f to %.0f a run, %.1f times as many%s",
+                           subject->base->remote * mw_comparison_scale(&judge->comparison) / runs,
+                           subject->new->remote / runs, growth.ratio.value, paced);
+}
+
 static void judge_growth(const struct judge *judge, struct subject *subject, struct mw_growth growth,
                          bool explained)
 {
-    bool has_both = subject->base->remote && subject->new->remote;
-    json_object_set_new(subject->row, "remote_ratio",
-                        has_both ? mw_json_interval(growth.ratio) : json_null());
+    static const char *const bases[] = {
+        [MW_BASIS_EVENTS] = "events", [MW_BASIS_COUNTERS] = "counters", [MW_BASIS_TIME] = "time"
+    };
+    if (subject->base->remote && subject->new->remote) {
+        json_object_set_new(subject->row, "remote_ratio", mw_json_interval(growth.ratio));
+        json_object_set_new(subject->row, "remote_ratio_basis", json_string(bases[growth.basis]));
+    }
     if (!judge->is_sound || explained || growth.shifted || mw_usage_is_stack(subject->new) ||
         mw_usage_is_local(growth.excess < 0 ? subject->base : subject->new))
         return;
-    double weight = part_of_run(judge->comparison.new, growth.excess) / GROWTH_IMPACT;
-    struct change change = { "remote-count", logarithm(growth.ratio), log1p(judge->tolerances->growth),
-                             weight };
-    double before =
-        subject->base->remote * mw_comparison_scale(&judge->comparison) / judge->comparison.new->runs;
-    weigh(judge, subject, change, "its remote samples went from %.0f to %.0f a run, %.1f times as many%s",
-          before, subject->new->remote / judge->comparison.new->runs, growth.ratio.value,
-          fabs(growth.pace - 1) > 0.02 ? " for the pace of the rest" : "");
+    double tolerance = log1p(judge->tolerances->growth);
+    struct change change = { "remote-count", logarithm(growth.ratio), tolerance + log(growth.allowance),
+                             part_of_run(judge->comparison.new, growth.excess) / GROWTH_IMPACT };
+    g_autofree char *message = describe_growth(judge, subject, growth);
+    if (weigh(judge, subject, change, "%s", message) == MW_OUTCOME_SAME &&
+        mw_interval_judge(change.interval, tolerance) == MW_OUTCOME_WORSE &&
+        change.weight > judge->tolerances->impact)
+        mw_verdict_note(
+            judge->verdict,
+            "%s: %s. That is put down to the change of compiler or options; build both sides alike "
+            "to judge it.",
+            subject->named->name, message);
 }
 
 static void judge_latency(const struct judge *judge, struct subject *subject)
@@ -217,10 +238,10 @@ static json_t *new_row(const struct judge *judge, const struct subject *subject)
     const struct mw_usage *base = subject->base, *new = subject->new, *latest = new ? new : base;
     g_assert(latest);
     const char *match = !base ? "new" : !new ? "vanished" : g_strcmp0(base->id, new->id) ? "similar" : "same";
-    return json_pack("{ss? ss ss ss so so sn sn sn sn}", "id", latest->id, "name", latest->name, "match",
+    return json_pack("{ss? ss ss ss so so sn sn sn sn sn}", "id", latest->id, "name", latest->name, "match",
                      match, "outcome", "unsure", "base", figures(judge->comparison.base, base), "new",
                      figures(judge->comparison.new, new), "remote_share_change", "remote_ratio",
-                     "busiest_node_change", "latency_ratio");
+                     "remote_ratio_basis", "busiest_node_change", "latency_ratio");
 }
 
 static void judge_pair(const struct judge *judge, struct subject *subject, const struct mw_pair *pair)

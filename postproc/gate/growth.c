@@ -1,8 +1,9 @@
 /*
- * Timer samples measure time. A slower machine gives more of them for the same accesses, and an object's
- * share of the run is no answer either, since it cannot double once it is large. So growth has to show both
- * on the clock and against a yardstick: the objects that other loops use. Objects of the same loop are no
- * yardstick, since they grow with it; they matter because a compiler decides which of them a loop waits for.
+ * Timer samples measure time. Where loop counters say how many accesses a sample stands for, the accesses are
+ * compared. Elsewhere a slower machine gives more samples for the same accesses, and an object's share of the
+ * run is no answer either, since it cannot double once it is large. So growth has to show both on the clock
+ * and against a yardstick: the objects that other loops use. Objects of the same loop are no yardstick, since
+ * they grow with it; they matter because a compiler decides which of them a loop waits for.
  */
 #include "gate/growth.h"
 
@@ -17,10 +18,26 @@
 /* Standard deviations, between runs, of the logarithm of an object's samples, beyond counting noise. */
 #define TIME_NOISE 0.055
 #define EVENT_NOISE 0.02
+#define COUNTER_NOISE 0.04
 #define YARDSTICK_NOISE 0.12
+/* The part of an object's samples that must be in counted loops. */
+#define LEAST_COUNTED 0.75
+/* A loop's speed does not change by this much by itself: one of the counts is of something else. */
+#define UNBELIEVED_SPEEDUP 3
+/* Runs this close in length may have been stopped by a clock, and then a faster one does more. */
+#define SAME_LENGTH 1.1
+/* How much longer other code may take for the same accesses. */
+#define COMPILER_SLOWDOWN 2
 
 struct sums {
     double base, new;
+};
+
+/* The samples of all but one object. */
+struct rest {
+    struct sums yardstick;
+    struct sums counted; /* of the yardstick, with the new side's as they would be at the base's speed */
+    struct sums beside;  /* of its loop's other objects, and those without an object */
 };
 
 double mw_comparison_scale(const struct mw_comparison *comparison)
@@ -61,59 +78,112 @@ static bool is_beside(const struct mw_pair *pair, const struct mw_pair *other)
            share_a_loop(pair->base, other->base) || share_a_loop(pair->new, other->new);
 }
 
-/* `beside` gets what is not the yardstick or the object: its loop's other objects, and samples without one.
- */
-static void divide_rest(const struct mw_comparison *comparison, const struct mw_pair *pair,
-                        struct sums *yardstick, struct sums *beside)
+static double accesses_a_nanosecond(const struct mw_side *side, const struct mw_usage *object)
 {
-    *yardstick = (struct sums){ 0, 0 };
-    *beside = (struct sums){ comparison->base->total.samples, comparison->new->total.samples };
+    if (object->counted_samples < LEAST_COUNTED * object->samples)
+        return NAN;
+    return exp(object->log_pace_sum / object->counted_samples) / side->period;
+}
+
+/* Of the loops that use the object. 0 unless both sides have counted them. */
+static double speedup_of(const struct mw_comparison *comparison, const struct mw_pair *pair)
+{
+    double speedup = accesses_a_nanosecond(comparison->new, pair->new) /
+                     accesses_a_nanosecond(comparison->base, pair->base);
+    return fabs(log(speedup)) < log(UNBELIEVED_SPEEDUP) ? speedup : 0;
+}
+
+static struct rest divide_rest(const struct mw_comparison *comparison, const struct mw_pair *pair)
+{
+    struct rest rest = { .beside = { comparison->base->total.samples, comparison->new->total.samples } };
     for (guint i = 0; i < comparison->pairs->len; i++) {
         const struct mw_pair *other = &g_array_index(comparison->pairs, struct mw_pair, i);
         if (other != pair && is_beside(pair, other))
             continue;
-        beside->base -= other->base ? other->base->samples : 0;
-        beside->new -= other->new ? other->new->samples : 0;
-        if (other != pair && other->base && other->new) {
-            yardstick->base += other->base->samples;
-            yardstick->new += other->new->samples;
-        }
+        rest.beside.base -= other->base ? other->base->samples : 0;
+        rest.beside.new -= other->new ? other->new->samples : 0;
+        if (other == pair || !other->base || !other->new)
+            continue;
+        double speedup = speedup_of(comparison, other);
+        rest.yardstick.base += other->base->samples;
+        rest.yardstick.new += other->new->samples;
+        rest.counted.base += speedup ? other->base->samples : 0;
+        rest.counted.new += speedup * other->new->samples;
     }
+    return rest;
 }
 
-/* Takes the change that is beyond the yardstick's own noise, so that chance does not hide growth. */
-static double pace_of(struct sums yardstick, double scale)
+static bool is_enough(struct sums yardstick)
 {
+    return fmin(yardstick.base, yardstick.new) >= MIN_YARDSTICK_SAMPLES;
+}
+
+/*
+ * The part of a ratio that the yardstick explains. It may have changed by itself, so it never makes a change.
+ * Only what is beyond its own noise is taken, so that chance does not hide growth.
+ */
+static double pace_of(struct sums yardstick, double scale, double ratio)
+{
+    if (!is_enough(yardstick))
+        return 1;
     double change = log(yardstick.new / yardstick.base / scale);
-    double noise = sqrt(1 / yardstick.base + 1 / yardstick.new + YARDSTICK_NOISE *YARDSTICK_NOISE);
-    return exp(copysign(fmax(0, fabs(change) - noise), change));
+    double noise = sqrt(1 / yardstick.base + 1 / yardstick.new + pow(YARDSTICK_NOISE, 2));
+    double pace = exp(copysign(fmax(0, fabs(change) - noise), change));
+    return CLAMP(pace, fmin(ratio, 1), fmax(ratio, 1));
 }
 
-static double run_variance(const struct mw_side *side, const struct mw_usage *object)
+static bool are_equally_long(const struct mw_comparison *comparison)
 {
-    double assumed = pow(mw_side_counts_events(side) ? EVENT_NOISE : TIME_NOISE, 2);
+    const struct mw_side *base = comparison->base, *new = comparison->new;
+    double on_the_wall = new->seconds / new->runs / (base->seconds / base->runs);
+    double on_the_cpu = new->total.samples / base->total.samples / mw_comparison_scale(comparison);
+    return fmin(fabs(log(on_the_wall)), fabs(log(on_the_cpu))) < log(SAME_LENGTH);
+}
+
+static bool compilers_differ(const struct mw_pair *pair)
+{
+    const json_t *base = json_object_get(pair->base->json, "compiler"),
+                 *new = json_object_get(pair->new->json, "compiler");
+    return base && new && !json_equal(base, new);
+}
+
+static double run_variance(const struct mw_side *side, const struct mw_usage *object, enum mw_basis basis)
+{
+    if (basis == MW_BASIS_COUNTERS) /* the count does not depend on the samples, but its remote part does */
+        return 1 / (object->remote + 1) - 1 / (mw_usage_placed(object) + 1) +
+               fmax(pow(COUNTER_NOISE, 2), mw_spread_variance(&object->log_counted)) / side->runs;
+    double assumed = pow(basis == MW_BASIS_EVENTS ? EVENT_NOISE : TIME_NOISE, 2);
     return fmax(1 / (object->remote + 1) + assumed / side->runs,
                 mw_spread_variance(&object->log_remote) / side->runs);
 }
 
 struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const struct mw_pair *pair)
 {
-    double scale = mw_comparison_scale(comparison);
-    double raw = (pair->new->remote + 0.5) / (pair->base->remote + 0.5) / scale, pace = 1;
-    struct sums yardstick, beside;
-    divide_rest(comparison, pair, &yardstick, &beside);
-    bool is_timed = !mw_side_counts_events(comparison->new);
-    if (is_timed && fmin(yardstick.base, yardstick.new) >= MIN_YARDSTICK_SAMPLES) {
-        /* The yardstick may have changed by itself, so it can explain a change but never make one. */
-        pace = CLAMP(pace_of(yardstick, scale), fmin(raw, 1), fmax(raw, 1));
+    double scale = mw_comparison_scale(comparison), speedup = speedup_of(comparison, pair);
+    double sampled = (pair->new->remote + 0.5) / (pair->base->remote + 0.5) / scale, ratio = sampled;
+    struct rest rest = divide_rest(comparison, pair);
+    struct mw_growth growth = { .basis = MW_BASIS_EVENTS, .pace = 1, .allowance = 1 };
+    bool recompiled = compilers_differ(pair), may_be_timed = are_equally_long(comparison);
+    if (!mw_side_counts_events(comparison->new)) {
+        growth.basis = MW_BASIS_TIME;
+        growth.pace = pace_of(rest.yardstick, scale, sampled);
+        growth.allowance = recompiled ? COMPILER_SLOWDOWN : 1;
+        growth.shifted = (rest.beside.base * scale * growth.pace - rest.beside.new) /
+                             (pair->new->remote - pair->base->remote *scale *growth.pace) >
+                         0.5;
     }
-    double excess = pair->new->remote - pair->base->remote *scale *pace;
-    double fall_beside = beside.base * scale * pace - beside.new;
-    return (struct mw_growth){
-        .ratio = mw_interval_ratio(log(raw / pace), run_variance(comparison->base, pair->base) +
-                                                        run_variance(comparison->new, pair->new)),
-        .pace = pace,
-        .excess = excess,
-        .shifted = is_timed && fall_beside / excess > 0.5,
-    };
+    if (speedup && (!may_be_timed || is_enough(rest.counted))) {
+        ratio *= speedup;
+        growth.basis = MW_BASIS_COUNTERS;
+        growth.pace = may_be_timed ? pace_of(rest.counted, scale, ratio) : 1;
+        /* Other code may be counted differently, so its time has to agree. */
+        if (log(sampled) / log(ratio) > 0.5)
+            growth.allowance = 1;
+        growth.shifted &= recompiled;
+    }
+    ratio /= growth.pace;
+    growth.excess = pair->new->remote - (pair->new->remote + 0.5) / ratio;
+    growth.ratio = mw_interval_ratio(log(ratio), run_variance(comparison->base, pair->base, growth.basis) +
+                                                     run_variance(comparison->new, pair->new, growth.basis));
+    return growth;
 }

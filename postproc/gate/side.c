@@ -28,6 +28,17 @@ static void add_latency(struct mw_usage *usage, const json_t *latency)
     mw_spread_add(&usage->log_latency, log(cycles / samples));
 }
 
+static void add_counted(struct mw_usage *usage, const json_t *object, unsigned runs)
+{
+    const json_t *counted = json_object_get(object, "counted");
+    double samples = mw_json_number(counted, "samples"), pace = mw_json_number(counted, "per_sample");
+    if (samples <= 0 || pace <= 0)
+        return;
+    usage->counted_samples += samples;
+    usage->log_pace_sum += samples * log(pace);
+    mw_spread_add(&usage->log_counted, log(pace * mw_json_number(object, "samples") / runs));
+}
+
 static void add_counts(struct mw_usage *usage, double samples, double local, double remote, unsigned runs)
 {
     usage->samples += samples;
@@ -53,6 +64,7 @@ static void add_object(struct mw_side *side, const json_t *json, unsigned runs)
         object->json = json;
     add_counts(object, samples, mw_json_number(json, "local"), mw_json_number(json, "remote"), runs);
     add_latency(object, json_object_get(json, "latency"));
+    add_counted(object, json, runs);
     const json_t *matrix = json_object_get(json, "matrix");
     for (size_t row = 0; row < json_array_size(matrix); row++)
         add_node_load(object, json_array_get(matrix, row), side->nodes);
@@ -76,6 +88,7 @@ static void add_report(struct mw_side *side, const json_t *report)
     add_latency(&side->total, latency);
     add_node_load(&side->total, json_object_get(run, "node_load"), side->nodes);
     side->runs += runs;
+    side->seconds += mw_json_number(run, "duration_s");
     side->lost += mw_json_number(run, "lost");
     side->complete &= !json_is_false(json_object_get(run, "complete"));
 }

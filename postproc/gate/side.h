@@ -12,8 +12,10 @@ struct mw_usage {
     double samples, local, remote;
     double *node_load; /* samples by the node of their page; NULL where no report says */
     double latency_samples, latency_cycles;
+    double counted_samples;
+    double log_pace_sum; /* over the counted samples, of the accesses that each stands for */
     /* Between reports. */
-    struct mw_spread share, log_remote, log_latency;
+    struct mw_spread share, log_remote, log_counted, log_latency;
 };
 
 struct mw_side {
@@ -21,7 +23,7 @@ struct mw_side {
     const char *source, *placement;
     unsigned nodes, runs;
     double period; /* the nanoseconds or events that a sample stands for; 0 if the report does not say */
-    double lost;
+    double seconds, lost;
     bool complete;
     struct mw_usage total;
     GPtrArray *objects; /* struct mw_usage, most sampled first */

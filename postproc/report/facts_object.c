@@ -37,6 +37,11 @@ static void add_use(json_t *facts, const json_t *object)
         g_string_append_printf(text, "; %s in a memory tier",
                                mw_cell_share(mw_json_number(object, "tier"), samples).text);
     mw_facts_add(facts, "Samples", "%s", text->str);
+    const json_t *counted = json_object_get(object, "counted");
+    if (json_is_object(counted))
+        mw_facts_add(facts, "Counted", "%s accesses, in the loops that have %s of its samples",
+                     mw_cell_count(mw_json_number(counted, "accesses")).text,
+                     mw_cell_share(mw_json_number(counted, "samples"), samples).text);
 }
 
 static void add_hardware(json_t *facts, const json_t *object)

@@ -1,6 +1,8 @@
 /* An object's entry in the document. */
 #include "report/emitter.h"
 
+#include <math.h>
+
 #define DETAILED_LINES 8
 
 static const char *const cause_names[MW_CAUSES] = {
@@ -21,7 +23,8 @@ static json_t *line_entry(struct mw_emitter *emitter, uint32_t frame, const stru
     return json;
 }
 
-static json_t *access_lines(struct mw_emitter *emitter, const struct mw_object *object, unsigned most)
+static void put_access_lines(struct mw_emitter *emitter, json_t *json, const struct mw_object *object,
+                             unsigned most)
 {
     for (size_t i = 0; i < object->count; i++)
         mw_tally_add(&emitter->tally, emitter->same_line[object->accesses[i].frame], &object->accesses[i]);
@@ -32,8 +35,12 @@ static json_t *access_lines(struct mw_emitter *emitter, const struct mw_object *
         json_t *entry = line_entry(emitter, row->key, row);
         mw_put_count(emitter, entry, "stores", row->stores);
         json_array_append_new(list, entry);
+        const char *compiler =
+            i ? NULL : mw_symbols_frame(emitter->profile->symbols, row->example->frame)->compiler;
+        if (compiler)
+            mw_put(json, "compiler", json_string(compiler));
     }
-    return list;
+    mw_put(json, "access_lines", list);
 }
 
 static uint32_t touch_key(const struct mw_emitter *emitter, const struct mw_access *access)
@@ -108,6 +115,13 @@ static void put_counts(struct mw_emitter *emitter, json_t *json, const struct mw
     mw_put_count(emitter, json, "unplaced", object->counts[MW_UNPLACED]);
 }
 
+static json_t *counted_accesses(const struct mw_traffic *traffic)
+{
+    return json_pack("{sI sI sI}", "samples", (json_int_t)traffic->samples, "accesses",
+                     (json_int_t)traffic->accesses, "per_sample",
+                     (json_int_t)ceil(exp(traffic->log_pace_sum / traffic->samples)));
+}
+
 json_t *mw_emit_object(struct mw_emitter *emitter, const struct mw_object *object, bool detailed)
 {
     json_t *json = json_object();
@@ -115,7 +129,9 @@ json_t *mw_emit_object(struct mw_emitter *emitter, const struct mw_object *objec
     put_counts(emitter, json, object);
     mw_put(json, "advice", mw_emit_advice(emitter, object));
     mw_put(json, "first_touch", first_touches(emitter, object, detailed ? DETAILED_LINES : 1));
-    mw_put(json, "access_lines", access_lines(emitter, object, detailed ? DETAILED_LINES : 1));
+    put_access_lines(emitter, json, object, detailed ? DETAILED_LINES : 1);
+    if (object->traffic.samples)
+        mw_put(json, "counted", counted_accesses(&object->traffic));
     if (object->count && emitter->profile->hardware)
         mw_put_hardware(emitter, json, object);
     if (object->count && detailed)

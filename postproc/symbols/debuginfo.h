@@ -16,6 +16,7 @@ struct mw_scope {
     const char *name, *linkage_name;
     const char *directory, *file; /* the file may be relative to the directory */
     const char *variable;         /* the local variable declared on that line */
+    const char *compiler;         /* its version, and its options if it records them */
     unsigned line, column;
     enum mw_returns returns;
     bool outlined; /* an OpenMP region; the names are those of the function around it */

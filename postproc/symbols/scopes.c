@@ -122,6 +122,7 @@ void mw_debuginfo_scopes(struct mw_debuginfo *info, uint64_t address, GArray *sc
     if (!unit)
         return;
     struct mw_scope scope = place_of(unit, address);
+    scope.compiler = mw_die_text(&unit->split, DW_AT_producer);
     if (!function) {
         g_array_append_val(scopes, scope);
         return;

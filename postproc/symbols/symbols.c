@@ -205,6 +205,7 @@ static struct mw_frame *new_frame(struct mw_symbols *symbols, struct mw_binary *
 {
     struct mw_frame *frame = g_new0(struct mw_frame, 1);
     *frame = (struct mw_frame){ .variable = mw_symbols_text(symbols, scope->variable),
+                                .compiler = mw_symbols_text(symbols, scope->compiler),
                                 .line = scope->line,
                                 .column = scope->column,
                                 .binary = binary,

@@ -10,6 +10,7 @@ struct mw_frame {
     const char *plain;       /* the name without scope or template arguments; NULL where there is none */
     const char *path, *file; /* the source file and its last part; NULL without debug information */
     const char *variable;    /* declared on this line, or NULL */
+    const char *compiler;    /* NULL without debug information */
     unsigned line, column;
     struct mw_binary *binary; /* NULL outside any module */
     uint64_t address;         /* in the binary; for a call, its return address - 1 */

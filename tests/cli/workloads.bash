@@ -1,7 +1,7 @@
 # Builds and records the gate's workloads (tests/programs/workload_*), for its tests and its benchmark.
 # shellcheck shell=bash disable=SC2034
 
-WORKLOADS=(scan lookup sparse stencil)
+WORKLOADS=(scan lookup sparse stencil graph search)
 HARMLESS_EDITS=(none O3 clang no-inline moved resized renamed)
 # Each fault of workload.h, and the object that it must be blamed on.
 declare -gA CULPRITS=([SERIAL_INIT]=make_field [NEW_OBJECT]=make_extra [TWICE_THE_TABLE]=make_table

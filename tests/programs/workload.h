@@ -86,4 +86,14 @@ static inline void fill_parts(void (*fill)(int worker))
         fill(worker);
 }
 
+/* Makes the objects, ready for the workers. */
+static inline void prepare(void (*make_table)(void), void (*make_field)(void), void (*fill)(int worker))
+{
+    make_table();
+    make_field();
+    make_scratch();
+    make_extra();
+    fill_parts(fill);
+}
+
 #endif

@@ -53,11 +53,7 @@ static void work(int worker)
 
 int main(void)
 {
-    make_table();
-    make_field();
-    make_scratch();
-    make_extra();
-    fill_parts(fill);
+    prepare(make_table, make_field, fill);
     run_team(work);
     return 0;
 }

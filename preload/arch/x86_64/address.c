@@ -22,6 +22,7 @@
 struct search {
     struct mw_decoder *decoder;
     const uint64_t *registers;
+    struct mw_loop *loop; /* NULL unless the sample is in one that has a counter */
     struct mw_machine machine;
     struct mw_sample_record *sample;
 };
@@ -117,7 +118,8 @@ static bool take_next_turn(struct search *search, uintptr_t ip, unsigned reads)
         struct mw_instruction instruction = upcoming(search);
         if (instruction.ip == ip)
             return take(search, instruction, reads ? MW_SAMPLE_REPLAYED : MW_SAMPLE_FORWARD);
-        if (!mw_machine_step(&search->machine, &instruction))
+        if (!mw_machine_step(&search->machine, &instruction) &&
+            !(search->loop && mw_machine_call_or_return(&search->machine, &instruction)))
             break;
     }
     return false;
@@ -181,28 +183,36 @@ static void look_for_store(struct search *search)
     }
 }
 
+static void find_access(struct search *search)
+{
+    restart(search, 0);
+    struct mw_instruction current = mw_code_placed_at(&search->decoder->code, search->registers[MW_REG_IP]);
+    if (current.repeats && search->registers[MW_REG_CX]) { /* interrupted part of the way through */
+        take(search, current, 0);
+        return;
+    }
+    struct mw_instruction previous = last_run(search, &current);
+    if (previous.operation == MW_OP_OPAQUE)
+        return;
+    if (previous.operation >= MW_OP_JUMP)
+        take_forward(search, true);
+    else if (!previous.access_flags)
+        take_earlier_load(search, previous);
+    else if (!take_finished(search, previous) && !take_next_turn(search, previous.ip, 0) &&
+             !take_next_turn(search, previous.ip, REPLAY_READS))
+        take_forward(search, false);
+    if (search->sample->address && !(search->sample->flags & MW_SAMPLE_STORE))
+        look_for_store(search);
+}
+
 void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, struct mw_sample_record *sample)
 {
     struct search search = { .decoder = decoder, .registers = registers, .sample = sample };
     mw_code_begin(&decoder->code);
-    restart(&search, 0);
-    struct mw_instruction current = mw_code_placed_at(&decoder->code, registers[MW_REG_IP]);
-    if (current.repeats && registers[MW_REG_CX]) { /* interrupted part of the way through */
-        take(&search, current, 0);
-        return;
-    }
-    struct mw_instruction previous = last_run(&search, &current);
-    if (previous.operation == MW_OP_OPAQUE)
-        return;
-    if (previous.operation >= MW_OP_JUMP)
-        take_forward(&search, true);
-    else if (!previous.access_flags)
-        take_earlier_load(&search, previous);
-    else if (!take_finished(&search, previous) && !take_next_turn(&search, previous.ip, 0) &&
-             !take_next_turn(&search, previous.ip, REPLAY_READS))
-        take_forward(&search, false);
-    if (sample->address && !(sample->flags & MW_SAMPLE_STORE))
-        look_for_store(&search);
+    search.loop = mw_loop_at(&decoder->loops, &decoder->code, registers[MW_REG_IP]);
+    find_access(&search);
+    if (search.loop)
+        mw_loop_follow(search.loop, &decoder->code, registers, sample);
 }
 
 int mw_address_probe(struct mw_text *why)

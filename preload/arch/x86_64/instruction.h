@@ -65,6 +65,12 @@ struct mw_instruction {
     uint8_t bytes, right_bytes;
 };
 
+static inline bool mw_instruction_is_call(const struct mw_instruction *instruction)
+{
+    return instruction->operation == MW_OP_LEAVE && (instruction->written >> MW_REG_SP & 1) &&
+           instruction->base_moves <= 0;
+}
+
 /* Sets `operation` to MW_OP_INVALID if the bytes are no instruction. */
 void mw_instruction_decode(const uint8_t *code, size_t bytes, uintptr_t ip, struct mw_instruction *out);
 /* Quicker. Returns the length, or 0, and the target if it is a direct jump. */

@@ -235,6 +235,20 @@ bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *in
     return jumps.known;
 }
 
+bool mw_machine_call_or_return(struct mw_machine *machine, const struct mw_instruction *instruction)
+{
+    struct value target = { (uint64_t)instruction->immediate, instruction->immediate != 0 };
+    if (instruction->operation != MW_OP_LEAVE || !instruction->base_moves)
+        return false;
+    if (mw_instruction_is_call(instruction))
+        store(machine, instruction, (struct value){ instruction->ip + instruction->length, true });
+    else
+        target = load(machine, instruction, sizeof(uintptr_t));
+    machine->registers[MW_REG_SP] += instruction->base_moves;
+    machine->registers[MW_REG_IP] = target.bits;
+    return target.known;
+}
+
 void mw_machine_undo(struct mw_machine *machine, const struct mw_instruction *instruction)
 {
     struct value value = register_value(machine, instruction->destination);

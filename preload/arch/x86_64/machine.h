@@ -24,6 +24,8 @@ bool mw_machine_address(const struct mw_machine *machine, const struct mw_instru
                         uint64_t *out);
 /* Runs the instruction and moves the ip. False if where control goes next is unknown. */
 bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *instruction);
+/* The same for a direct call, or the return from one that was run. False for anything else. */
+bool mw_machine_call_or_return(struct mw_machine *machine, const struct mw_instruction *instruction);
 /* Takes back an instruction that has run. All but a stepped pointer or counter becomes unknown. */
 void mw_machine_undo(struct mw_machine *machine, const struct mw_instruction *instruction);
 
