@@ -176,8 +176,8 @@ struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const stru
         ratio *= speedup;
         growth.basis = MW_BASIS_COUNTERS;
         growth.pace = may_be_timed ? pace_of(rest.counted, scale, ratio) : 1;
-        /* Other code may be counted differently, so its time has to agree. */
-        if (log(sampled) / log(ratio) > 0.5)
+        /* Other code may be counted differently, so its time has to move the same way. */
+        if (log(sampled) / log(ratio) > 0.25)
             growth.allowance = 1;
         growth.shifted &= recompiled;
     }

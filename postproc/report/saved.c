@@ -121,28 +121,38 @@ static bool check_options(const char *path, const json_t *run, const struct mw_p
                            path);
 }
 
-/* Jansson bounds the depth. */
-static void make_printable(json_t *value)
+/* Keys, and the values that are memwatch's own words, may be in any letter case. Jansson bounds the depth. */
+static void normalise(json_t *value, const char *its_key)
 {
+    static const char *const words[] = { "source", "placement", "kind",   "id",
+                                         "cause",  "pattern",   "action", NULL };
     const char *key;
     size_t index;
     json_t *member;
+    void *next;
     if (json_is_string(value)) {
         g_autofree char *text = mw_printable(json_string_value(value), -1);
-        json_string_set_nocheck(value, text);
+        g_autofree char *word = g_strv_contains(words, its_key) ? g_ascii_strdown(text, -1) : NULL;
+        json_string_set_nocheck(value, word ? word : text);
     }
-    json_object_foreach (value, key, member)
-        make_printable(member);
+    json_object_foreach_safe (value, next, key, member) {
+        g_autofree char *lower = strpbrk(key, G_CSET_A_2_Z) ? g_ascii_strdown(key, -1) : NULL;
+        normalise(member, lower ? lower : key);
+        if (lower) {
+            json_object_set_nocheck(value, lower, member);
+            json_object_del(value, key);
+        }
+    }
     json_array_foreach (value, index, member)
-        make_printable(member);
+        normalise(member, "");
 }
 
 json_t *mw_saved_load(const char *path, const struct mw_profile_options *options, GError **error)
 {
     json_auto_t *document = parse(path, error);
+    normalise(document, "");
     if (!document || !check_shape(path, document, error) ||
         !check_options(path, json_object_get(document, "run"), options, error))
         return NULL;
-    make_printable(document);
     return json_incref(document);
 }

@@ -77,6 +77,44 @@ setup() {
     assert_json verdict.json '.findings == []'
 }
 
+@test "counted accesses decide, however long they took" {
+    make_report base '(object("grid"; 1000; 0), object("table"; 250; 750)) | counted(1000)'
+    make_report slower '(object("grid"; 1000; 0) | counted(1000)), (object("table"; 500; 1500) | counted(500))'
+    judge 0 diff base.json slower.json
+    assert_json verdict.json 'object("table") | .remote_ratio_basis == "counters" and .remote_ratio.high < 1.3'
+    make_report doubled '(object("grid"; 1000; 0) | counted(1000)), (object("table"; 250; 750) | counted(2000))'
+    judge 1 diff base.json doubled.json
+    assert_blames id-table
+    make_report everything '(object("grid"; 2000; 0), object("table"; 500; 1500)) | counted(1000)'
+    judge 1 diff base.json everything.json
+    make_report denser '(object("grid"; 4000; 0), object("table"; 1000; 3000)) | counted(250)' '.run.period_ns = 250000'
+    judge 0 diff base.json denser.json
+}
+
+@test "a run of fixed length may do more on a faster machine" {
+    make_report base '(object("grid"; 1000; 0), object("table"; 250; 750)) | counted(1000)'
+    make_report faster '(object("grid"; 1000; 0), object("table"; 250; 750)) | counted(1800)'
+    judge 0 diff base.json faster.json
+    make_report alone 'object("table"; 250; 750) | counted(1000)'
+    make_report faster 'object("table"; 250; 750) | counted(1800)'
+    judge 0 diff alone.json faster.json
+}
+
+@test "a baseline without counts is compared by time" {
+    make_report new 'object("grid"; 1000; 0), object("table"; 500; 1500) | counted(500)'
+    judge 1 diff base.json new.json
+    assert_json verdict.json 'object("table").remote_ratio_basis == "time"'
+}
+
+@test "another compiler may double the time of a loop that is not counted, and no more" {
+    make_report base '(object("grid"; 1000; 0), object("table"; 250; 750)) | .compiler = "gcc -O2"'
+    make_report slower '(object("grid"; 1000; 0), object("table"; 500; 1500)) | .compiler = "gcc -O1"'
+    judge 0 diff base.json slower.json
+    assert_json verdict.json '.notes[0] | test("make_table.*2.0 times as many.*change of compiler")'
+    make_report worse '(object("grid"; 1000; 0), object("table"; 1000; 3000)) | .compiler = "gcc -O1"'
+    judge 1 diff base.json worse.json
+}
+
 @test "hardware samples are counts, so growth of everything fails" {
     make_report base 'object("grid"; 1000; 0), object("table"; 250; 750)' '.run.source = "pebs"'
     make_report new 'object("grid"; 2000; 0), object("table"; 500; 1500)' '.run.source = "pebs"'
@@ -173,10 +211,11 @@ setup() {
     refused 'placement is predicted in base.json and measured in new.json' diff base.json new.json
 }
 
-@test "a baseline with CRLF, a BOM and odd spacing gives the same verdict" {
+@test "a baseline with CRLF, a BOM, odd spacing and letter case gives the same verdict" {
     make_report new 'object("grid"; 250; 750), object("table"; 250; 750)'
     judge 1 diff base.json new.json
     mv verdict.json clean.json
+    sed -i -E 's/"[a-z_]+":/\U&/; s/"(timer|predicted|heap|id-table)"/\U&/' base.json
     sed -i '1s/^/\xef\xbb\xbf/; s/: /\t:  /; s/$/ \r/' base.json
     judge 1 diff base.json new.json
     cmp verdict.json clean.json

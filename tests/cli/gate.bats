@@ -21,17 +21,16 @@ take() {
     report_json none --nodes 4
     for edit in O3 clang moved renamed; do
         take "$edit"
-        # Time on a busy machine can vary by any amount, so growth is left to the benchmark.
-        judge 0 diff none.json "$edit" --max-growth 1000
+        judge 0 diff none.json "$edit"
         match=$([[ $edit == renamed ]] && echo similar || echo same)
         assert_json verdict.json "object(\"_table\", \"_field\").match == \"$match\""
         assert_json verdict.json 'object("make_scratch").match == "same"'
     done
 }
 
-@test "seeded faults of placement fail, naming the object and its lines" {
+@test "seeded faults fail, naming the object and its lines" {
     take none
-    for fault in SERIAL_INIT NEW_OBJECT FOREIGN_SCRATCH; do
+    for fault in "${!CULPRITS[@]}"; do
         take "$fault"
         judge 1 diff none "$fault" --nodes 4
         assert_json verdict.json "any(.findings[]; .outcome == \"worse\" and

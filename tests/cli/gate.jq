@@ -13,6 +13,8 @@ def spread: .matrix = [[range(4) as $_ | .samples / 4 | floor]];
 
 def used_in($function): .access_lines[0].function = $function;
 
+def counted($per_sample): .counted = { samples, accesses: (.samples * $per_sample), per_sample: $per_sample };
+
 def latency($cycles): .latency = { samples, total: (.samples * $cycles) };
 
 # Turns a list of objects into a report.

@@ -11,15 +11,18 @@ each_case() {
     done
     "$@" numactl numactl --interleave=all "$PROGRAMS/known_answers" parallel
     "$@" xz xz -T4 -3 --block-size=256KiB -c text
+    HOST_RUNS=8 "$@" sort env LC_ALL=C sort --parallel=4 -k2,2n -k1,1 text text text -o /dev/null
     "$@" zstd zstd -T4 -9 -B512KiB -c text
 }
 
 # record_as SIDE NAME PROGRAM [ARGUMENT]...
 record_as() {
     # Long enough here that filling the data, which is local, counts for as little as in the guest.
-    local milliseconds=400
-    [[ $1 == host ]] || milliseconds=150
-    record "$1-$2" MEMWATCH_RATE=6000 MILLISECONDS="$milliseconds" "${@:3}"
+    local milliseconds=400 runs=${HOST_RUNS:-1}
+    [[ $1 == host ]] || milliseconds=150 runs=1
+    while ((runs--)); do
+        record "$1-$2" MEMWATCH_RATE=6000 MILLISECONDS="$milliseconds" "${@:3}"
+    done
 }
 
 cases() {
@@ -48,12 +51,12 @@ agree() {
     local measure=even_remote_percent
     [[ ${3:-host} == host ]] || measure=remote_percent
     memwatch report "$GUEST/guest-$1" -o measured.json
-    memwatch report "$GUEST/${3:-host}-$1" --nodes 4 -o predicted.json
+    memwatch report "$GUEST/${3:-host}-$1" --nodes 4 --run all -o predicted.json
     assert_json measured.json '.run | .placement == "measured" and .complete'
     # shellcheck disable=SC2016
     query measured.json 'def major: .run.samples as $all | .objects[] | select(.samples >= $all / 50);
         [major as $measured | $predicted[0] | major | select(.id == $measured.id and .kind != "stack")
-         | { name, predicted: remote_percent, measured: ($measured | '"$measure"') }] | { objects: . }' \
+         | { name, predicted: '"${PREDICTED:-remote_percent}"', measured: ($measured | '"$measure"') }] | { objects: . }' \
         --slurpfile predicted predicted.json >pairs.json
     query pairs.json '.objects[] | "# \(.name): predicted \(.predicted | round)%, measured \(.measured | round)%"' >&3
     assert_json pairs.json "(.objects | length >= $2), (.objects[] | .predicted - .measured | fabs <= 5)"
@@ -98,6 +101,11 @@ agree() {
 
 @test "xz" {
     agree xz 2
+}
+
+# Its main thread does more than a quarter of the work, so both sides need the same weights.
+@test "sort" {
+    PREDICTED=even_remote_percent agree sort 2
 }
 
 # Its workers take jobs as they come free, so two runs differ by more than 5 points: one run is read both ways.

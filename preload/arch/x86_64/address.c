@@ -209,7 +209,7 @@ void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, stru
 {
     struct search search = { .decoder = decoder, .registers = registers, .sample = sample };
     mw_code_begin(&decoder->code);
-    search.loop = mw_loop_at(&decoder->loops, &decoder->code, registers[MW_REG_IP]);
+    search.loop = mw_loop_at(&decoder->loops, &decoder->code, registers);
     find_access(&search);
     if (search.loop)
         mw_loop_follow(search.loop, &decoder->code, registers, sample);

@@ -1,19 +1,23 @@
 /*
- * A loop is the code from a backward jump's target to that jump, with no other loop inside. Its counter is
- * the address of an array that it walks, if there is one, since that carries on from one row to the next
- * where an index starts again.
+ * A loop is the code from a backward jump's target to that jump, with no other loop inside. Running a few
+ * turns of it on the sampled registers, straight through and without memory, shows what moves by a constant
+ * step. The counter is the address of an array that it walks, if there is one, since that carries on from one
+ * row to the next where an index starts again. Otherwise it is a register.
  */
 #include "loop.h"
 
+#include "machine.h"
 #include "unwind/modules.h"
 
 #include <string.h>
 
-#define MOST_INSTRUCTIONS 400
+#define MOST_INSTRUCTIONS 256
 /* Only code that a recent sample came this near to is looked at: most programs spend no time in loops. */
 #define NEAR_BYTES 512
 /* A register that the loop leaves alone, and that has moved by no more than this, counts its runs. */
 #define FEW_RUNS 64
+#define WRAPPING_STEP (1 << 24)
+#define TRIAL_TURNS 3
 #define BIT(name) (1u << (name))
 #define CALLER_SAVED                                                                                         \
     (BIT(MW_REG_AX) | BIT(MW_REG_CX) | BIT(MW_REG_DX) | BIT(MW_REG_SI) | BIT(MW_REG_DI) | 15u << MW_REG_R8)
@@ -43,68 +47,104 @@ static struct mw_instruction end_of_stretch(struct mw_code *code, uintptr_t ip)
     return instruction;
 }
 
-/* The constant that an instruction adds to its destination, or 0. */
-static int64_t increment_of(const struct mw_instruction *instruction)
+static struct mw_machine machine_of(const uint64_t *registers)
 {
-    if (instruction->destination >= MW_REGISTERS || instruction->bytes < 4)
-        return 0;
-    if (instruction->operation == MW_OP_LOAD_ADDRESS &&
-        instruction->access.base == instruction->destination && instruction->access.index == MW_OPERAND_NONE)
-        return instruction->access.displacement;
-    if (instruction->right != MW_OPERAND_IMMEDIATE)
-        return 0;
-    return instruction->operation == MW_OP_ADD        ? instruction->immediate
-           : instruction->operation == MW_OP_SUBTRACT ? -instruction->immediate
-                                                      : 0;
+    struct mw_machine machine = { .known = UINT32_MAX };
+    memcpy(machine.registers, registers, sizeof(machine.registers));
+    return machine;
 }
 
-/*
- * Fills in each register's step, and makes the last one stepped the counter. A register that is stepped and
- * never loaded survives the loop's calls, whatever the calling convention says: the compiler knew the callee.
+/* A hash or a remainder can move steadily for a few turns, and then does not. */
+static bool is_linear(const struct mw_instruction *instruction)
+{
+    static const uint32_t linear = BIT(MW_OP_OTHER) | BIT(MW_OP_MOVE) | BIT(MW_OP_MOVE_SIGNED) |
+                                   BIT(MW_OP_LOAD_ADDRESS) | BIT(MW_OP_ADD) | BIT(MW_OP_SUBTRACT) |
+                                   BIT(MW_OP_MULTIPLY) | BIT(MW_OP_SHIFT_LEFT);
+    return linear & BIT(instruction->operation);
+}
+
+/* What the loop still needs after a call survives it, whatever the convention: the compiler knew the callee.
  */
-static void find_steps(struct mw_loop *loop, struct mw_code *code, int64_t *steps)
+static void run_one(struct mw_machine *machine, const struct mw_loop *loop,
+                    const struct mw_instruction *instruction)
 {
-    uint32_t overwritten = BIT(MW_REG_SP) | BIT(MW_REG_IP) | BIT(MW_REG_FLAGS), clobbered = 0;
-    FOR_EACH_INSTRUCTION (instruction, code, loop) {
-        int64_t increment = increment_of(&instruction);
-        if (increment) {
-            steps[instruction.destination] += increment;
-            loop->stepped |= BIT(instruction.destination);
-        } else {
-            overwritten |= instruction.written;
-        }
-        clobbered |= mw_instruction_is_call(&instruction) ? CALLER_SAVED : 0;
-    }
-    /* What a callee returns is no counter, though the loop may add to it. */
-    overwritten |= clobbered & BIT(MW_REG_AX);
-    loop->written = loop->stepped | overwritten | clobbered;
-    loop->stepped &= ~overwritten;
-    FOR_EACH_INSTRUCTION (instruction, code, loop) {
-        if (!increment_of(&instruction) || !(loop->stepped & BIT(instruction.destination)))
-            continue;
-        loop->counter = (struct mw_access){ .base = instruction.destination, .index = MW_OPERAND_NONE };
-        loop->step = steps[instruction.destination];
-    }
+    uintptr_t next = instruction->ip + instruction->length;
+    mw_machine_step(machine, instruction);
+    if (!is_linear(instruction))
+        machine->known &= ~(instruction->written & ~BIT(MW_REG_SP));
+    if (mw_instruction_is_call(instruction))
+        machine->known &= ~BIT(MW_REG_AX);
+    machine->registers[MW_REG_IP] = next < loop->end ? next : loop->head;
 }
 
-static bool is_erratic(const struct mw_loop *loop, unsigned operand)
+/* Runs at least one instruction. */
+static void run_to(struct mw_machine *machine, const struct mw_loop *loop, struct mw_code *code, uintptr_t ip)
 {
-    return loop->written & ~loop->stepped & BIT(operand);
+    unsigned count = 0;
+    do {
+        struct mw_instruction instruction = mw_code_at(code, machine->registers[MW_REG_IP]);
+        run_one(machine, loop, &instruction);
+    } while (machine->registers[MW_REG_IP] != ip && ++count < MOST_INSTRUCTIONS);
+    if (count == MOST_INSTRUCTIONS)
+        machine->known = 0;
+}
+
+static bool fit_32_bits(uint64_t a, uint64_t b)
+{
+    return (a | b) <= UINT32_MAX;
+}
+
+static int64_t step_between(uint64_t from, uint64_t to)
+{
+    return fit_32_bits(from, to) ? (int32_t)(to - from) : (int64_t)(to - from);
+}
+
+static bool wraps(int64_t step)
+{
+    return step > WRAPPING_STEP || step < -WRAPPING_STEP;
+}
+
+/* `turns` are machines at one instruction in successive turns. 0 unless the address moves steadily. */
+static int64_t steady_step(const struct mw_machine *turns, const struct mw_instruction *instruction)
+{
+    uint64_t values[TRIAL_TURNS];
+    for (unsigned turn = 0; turn < TRIAL_TURNS; turn++)
+        if (!mw_machine_address(&turns[turn], instruction, &values[turn]))
+            return 0;
+    int64_t step = step_between(values[0], values[1]);
+    return step == step_between(values[1], values[2]) ? step : 0;
+}
+
+static void choose_register(struct mw_loop *loop, const struct mw_machine *turns)
+{
+    for (unsigned name = 0; name < MW_REGISTERS; name++) {
+        struct mw_instruction value = { .ip = loop->head,
+                                        .access = { .base = name, .index = MW_OPERAND_NONE } };
+        int64_t step = name == MW_REG_FLAGS || name == MW_REG_IP ? 0 : steady_step(turns, &value);
+        loop->stepped |= step ? BIT(name) : 0;
+        if (step && (!loop->counter.ip || !wraps(step)))
+            loop->counter = value;
+    }
 }
 
 static void choose_counter(struct mw_loop *loop, struct mw_code *code)
 {
-    int64_t steps[MW_OPERAND_OPAQUE + 1] = { 0 };
-    find_steps(loop, code, steps);
+    struct mw_machine turns[TRIAL_TURNS], machine = machine_of(loop->registers);
+    for (unsigned turn = 0; turn < TRIAL_TURNS; turn++) {
+        run_to(&machine, loop, code, loop->head);
+        turns[turn] = machine;
+    }
+    choose_register(loop, turns);
+    bool walks = false;
     FOR_EACH_INSTRUCTION (instruction, code, loop) {
-        struct mw_access access = instruction.access;
-        int64_t step = steps[access.base] + steps[access.index] * access.scale;
-        if (instruction.access_flags && step && !is_erratic(loop, access.base) &&
-            !is_erratic(loop, access.index)) {
-            loop->counter = access;
-            loop->step = step;
-            return;
+        int64_t step = !walks && instruction.access_flags ? steady_step(turns, &instruction) : 0;
+        if (step && !wraps(step)) {
+            loop->counter = instruction;
+            walks = true;
         }
+        loop->written |= instruction.written | (mw_instruction_is_call(&instruction) ? CALLER_SAVED : 0);
+        for (unsigned turn = 0; turn < TRIAL_TURNS && !walks; turn++)
+            run_one(&turns[turn], loop, &instruction);
     }
 }
 
@@ -112,8 +152,9 @@ static void choose_counter(struct mw_loop *loop, struct mw_code *code)
  * Earlier jumps to the head may each be a `continue`. They may as well close an inner loop with the same
  * head, so the code before them is a stretch of its own.
  */
-static struct mw_loop examine(struct mw_code *code, uintptr_t ip)
+static struct mw_loop examine(struct mw_code *code, const uint64_t *registers)
 {
+    uintptr_t ip = registers[MW_REG_IP];
     struct mw_instruction last = end_of_stretch(code, ip);
     uintptr_t head = (uintptr_t)last.immediate, start = head;
     struct mw_loop loop = { .start = ip, .end = last.ip + last.length };
@@ -129,6 +170,7 @@ static struct mw_loop examine(struct mw_code *code, uintptr_t ip)
     if (jump.ip == last.ip) {
         loop.head = head;
         loop.start = start;
+        memcpy(loop.registers, registers, sizeof(loop.registers));
         choose_counter(&loop, code);
     }
     return loop;
@@ -144,27 +186,29 @@ static bool revisit(struct mw_loops *loops, uintptr_t ip)
     return near;
 }
 
-static struct mw_loop *stretch_at(struct mw_loops *loops, struct mw_code *code, uintptr_t ip)
+struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, const uint64_t *registers)
 {
+    uintptr_t ip = registers[MW_REG_IP];
     if (loops->generation != code->generation) {
         memset(loops, 0, sizeof(*loops));
         loops->generation = code->generation;
     }
     bool is_hot = revisit(loops, ip);
-    for (struct mw_loop *loop = loops->kept; loop < loops->kept + MW_LOOPS_KEPT; loop++)
-        if (ip >= loop->start && ip < loop->end)
-            return loop;
-    if (!is_hot || !mw_module_at(ip)) /* code outside any module may be rewritten */
-        return NULL;
-    struct mw_loop *loop = &loops->kept[loops->found++ % MW_LOOPS_KEPT];
-    *loop = examine(code, ip);
-    return loop;
+    struct mw_loop *loop = loops->kept, *end = loop + MW_LOOPS_KEPT;
+    while (loop < end && (ip < loop->start || ip >= loop->end))
+        loop++;
+    if (loop == end) {
+        if (!is_hot || !mw_module_at(ip)) /* code outside any module may be rewritten */
+            return NULL;
+        loop = &loops->kept[loops->found++ % MW_LOOPS_KEPT];
+        *loop = examine(code, registers);
+    }
+    return loop->counter.ip ? loop : NULL;
 }
 
-struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, uintptr_t ip)
+static bool is_erratic(const struct mw_loop *loop, unsigned operand)
 {
-    struct mw_loop *loop = stretch_at(loops, code, ip);
-    return loop && loop->step ? loop : NULL;
+    return loop->written & ~loop->stepped & BIT(operand);
 }
 
 /* Unrolling repeats an access with other displacements, or with other registers for what was just loaded. */
@@ -181,9 +225,8 @@ static unsigned count_copies(const struct mw_loop *loop, struct mw_code *code, u
 {
     struct mw_instruction sampled = mw_code_at(code, ip);
     unsigned count = 0, kind = sampled.access_flags & MW_SAMPLE_LOAD ? MW_SAMPLE_LOAD : MW_SAMPLE_STORE;
-    FOR_EACH_INSTRUCTION (instruction, code, loop) {
+    FOR_EACH_INSTRUCTION (instruction, code, loop)
         count += (instruction.access_flags & kind) && is_copy(loop, sampled.access, instruction.access);
-    }
     return count;
 }
 
@@ -197,18 +240,34 @@ static bool has_begun_again(const struct mw_loop *loop, const uint64_t *register
     return false;
 }
 
-static uint64_t value_of(const uint64_t *registers, unsigned operand)
+/* A hash of the index can be all that is left of it. Such a step wraps, and is undone by its inverse. */
+static uint64_t turn_of(uint64_t counter, uint64_t next)
 {
-    return operand < MW_REGISTERS ? registers[operand] : 0;
+    int64_t step = step_between(counter, next);
+    if (!wraps(step))
+        return step > 0 ? counter / step : -(counter / -step);
+    unsigned twos = __builtin_ctzll(step);
+    uint64_t odd = step >> twos, inverse = odd;
+    while (inverse * odd != 1) /* Newton's method doubles the right bits each time */
+        inverse *= 2 - inverse * odd;
+    return (fit_32_bits(counter, next) ? (uint32_t)(counter * inverse) : counter * inverse) >> twos;
 }
 
+/* The step is worked out for each sample, since it may be a parameter. */
 void mw_loop_follow(struct mw_loop *loop, struct mw_code *code, const uint64_t *registers,
                     struct mw_sample_record *sample)
 {
-    uint64_t counter = value_of(registers, loop->counter.base) +
-                       value_of(registers, loop->counter.index) * loop->counter.scale;
+    struct mw_machine machine = machine_of(registers);
+    uint64_t counters[2];
+    for (unsigned turn = 0; turn < 2; turn++) {
+        run_to(&machine, loop, code, loop->counter.ip);
+        if (!mw_machine_address(&machine, &loop->counter, &counters[turn]))
+            return;
+    }
+    if (counters[0] == counters[1])
+        return;
     sample->loop = loop->start;
-    sample->turn = loop->step > 0 ? counter / loop->step : -(counter / -loop->step);
+    sample->turn = turn_of(counters[0], counters[1]);
     if (has_begun_again(loop, registers))
         sample->flags |= MW_SAMPLE_LOOP_BEGUN_AGAIN;
     memcpy(loop->registers, registers, sizeof(loop->registers));

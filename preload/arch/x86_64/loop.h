@@ -8,14 +8,13 @@
 #define MW_LOOPS_KEPT 16
 #define MW_RECENT_SAMPLES 4
 
-/* A stretch of code. It is a loop that can be followed if it has a step. */
+/* A stretch of code. It is a loop that can be followed if its counter has an ip. */
 struct mw_loop {
     uintptr_t start, end;
     uintptr_t head;                   /* where each turn begins: `start` or before */
-    struct mw_access counter;         /* an address, or a register as its base, that moves steadily */
-    int64_t step;                     /* of the counter, each turn */
+    struct mw_instruction counter;    /* its address, which may be a bare register, moves steadily */
     uint32_t written;                 /* registers */
-    uint32_t stepped;                 /* those of them that only ever have a constant added */
+    uint32_t stepped;                 /* those of them that move steadily */
     uint64_t registers[MW_REGISTERS]; /* at its last sample */
 };
 
@@ -26,8 +25,8 @@ struct mw_loops {
     struct mw_loop kept[MW_LOOPS_KEPT];
 };
 
-/* The innermost loop around `ip`, if it has a counter. Call once for each sample. */
-struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, uintptr_t ip);
+/* The innermost loop around the sample, if it has a counter. Call once for each sample. */
+struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, const uint64_t *registers);
 /* Sets the sample's loop, turn and accesses_a_turn. Call once it has its address. */
 void mw_loop_follow(struct mw_loop *loop, struct mw_code *code, const uint64_t *registers,
                     struct mw_sample_record *sample);
