@@ -11,7 +11,7 @@ struct mw_heap mw_heap;
 void *mw_track_allocated(struct mw_thread *self, void *start, uint64_t bytes, const uintptr_t *frame)
 {
     if (MW_LIKELY(start)) {
-        uint32_t site = mw_path_under(self, frame, bytes <= MW_SMALL_BYTES ? &mw_small_paths : NULL)->site;
+        uint32_t site = mw_site_here(self, frame, bytes <= MW_SMALL_BYTES);
         mw_track_count(self, site, 1, (int64_t)bytes);
         mw_track_add(self, mw_heap.blocks, start, bytes, site);
     }

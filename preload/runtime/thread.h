@@ -9,6 +9,7 @@
 #include "output/stream.h"
 #include "source/source.h"
 #include "source/touches.h"
+#include "unwind/trail.h"
 
 #define MW_ASIDE_STACK_BYTES (96u << 10)
 
@@ -50,6 +51,7 @@ struct mw_thread {
     struct mw_decoder decoder;
 
     struct mw_graves graves[2]; /* small blocks apart, so that they do not push out the large */
+    struct mw_trails trails;
     _Alignas(16) char aside_stack[MW_ASIDE_STACK_BYTES];
     struct mw_total totals[MW_MAX_SITES];
 };

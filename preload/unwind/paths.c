@@ -6,6 +6,7 @@
 #include "runtime/settings.h"
 #include "unwind/rules.h"
 
+#define BUCKET_BITS 15
 /* `first` of a derived site, which no walk asks for. */
 #define DERIVED 0xff
 /* Set in a return address that must no longer match. */
@@ -20,9 +21,8 @@ static const struct {
     unsigned depth;
 } rationing[] = { { 3u << 20, 10 }, { 4u << 20, 6 }, { 5u << 20, 3 } };
 
-struct mw_path **mw_path_buckets;
-const struct mw_path mw_small_paths = { .small = true };
-
+static struct mw_path **buckets;
+static const struct mw_path small_root = { .small = true };
 static const struct mw_path **by_site;
 static const char **names;
 static uint32_t sites = 1;
@@ -30,6 +30,20 @@ static size_t tree_bytes;
 static unsigned depths[2]; /* to which new branches go, for large blocks and for small */
 static struct mw_arena arena;
 static struct mw_lock lock;
+
+static struct mw_path **bucket_of(const struct mw_path *parent, uintptr_t return_address)
+{
+    return &buckets[((uintptr_t)parent ^ return_address) * MW_GOLDEN >> (64 - BUCKET_BITS)];
+}
+
+static struct mw_path *branch_of(const struct mw_path *parent, unsigned first, uintptr_t return_address)
+{
+    struct mw_path *path = MW_LOAD(*bucket_of(parent, return_address));
+    while (path && MW_UNLIKELY(path->steps[0].return_address != return_address || path->parent != parent ||
+                               path->first != first))
+        path = MW_LOAD(path->next_in_bucket);
+    return path;
+}
 
 static const struct mw_path *insert(const struct mw_path *shape, const struct mw_step *steps,
                                     const char *name)
@@ -47,10 +61,10 @@ static const struct mw_path *insert(const struct mw_path *shape, const struct mw
         names[sites] = mw_arena_copy(&arena, name);
     MW_STORE(sites, sites + 1);
     tree_bytes += bytes;
-    struct mw_path **link = mw_path_bucket(shape->parent, steps[0].return_address);
+    struct mw_path **link = bucket_of(shape->parent, steps[0].return_address);
     while (*link)
         link = &(*link)->next_in_bucket;
-    /* Release: pairs with mw_path_branch. */
+    /* Release: pairs with branch_of. */
     MW_STORE(*link, path);
     return path;
 }
@@ -77,46 +91,6 @@ static void ration(void)
             "there are so many call paths that later ones, for blocks up to 4 KiB, keep %u frames", depth);
 }
 
-/* What is known at compile time of a frame: where it ends and where its caller's frame pointer is kept. */
-struct layout {
-    int32_t cfa, saved_bp; /* from the anchor; saved_bp is a step's `rebase`, or 0 if it is lost */
-};
-
-static bool plan_step(struct layout *layout, struct mw_rule rule, struct mw_step *step)
-{
-    bool rebased = rule.cfa != MW_CFA_FROM_SP, realigned = rule.cfa == MW_CFA_STORED_NEAR_BP;
-    if (rule.cfa < MW_CFA_FROM_SP || (rebased && !layout->saved_bp) || (!rebased && rule.cfa_offset <= 0))
-        return false;
-    layout->cfa = realigned ? 0 : rule.cfa_offset + (rebased ? 0 : layout->cfa);
-    step->offset = realigned ? rule.cfa_offset : layout->cfa - 8;
-    step->rebase = rebased ? layout->saved_bp | (realigned ? MW_STEP_REALIGNED : 0) : 0;
-    if (rule.bp == MW_BP_NEAR_CFA)
-        layout->saved_bp = (layout->cfa + rule.bp_offset) | MW_STEP_REBASE;
-    else if (rule.bp == MW_BP_NEAR_BP && rebased)
-        layout->saved_bp = rule.bp_offset | MW_STEP_REBASE | MW_STEP_FROM_FRAME;
-    else if (rule.bp != MW_BP_UNCHANGED || rebased)
-        layout->saved_bp = 0;
-    return true;
-}
-
-/* Returns the number of steps. */
-static unsigned unwind(const struct mw_thread *self, const uintptr_t *frame, unsigned depth,
-                       struct mw_step *steps, bool *whole)
-{
-    struct mw_walk walk = mw_walk_start(self, frame);
-    struct layout layout = { 16, MW_STEP_REBASE };
-    steps[0].return_address = frame[1];
-    unsigned count = 1;
-    for (; count < depth && steps[count - 1].return_address; count++) {
-        struct mw_rule rule = mw_rule_for(steps[count - 1].return_address);
-        *whole = rule.cfa == MW_CFA_OUTERMOST;
-        if (!plan_step(&layout, rule, &steps[count - 1]))
-            break;
-        steps[count].return_address = mw_walk_step(&walk, &steps[count - 1]);
-    }
-    return count;
-}
-
 struct branching {
     const uintptr_t *frame;
     const struct mw_path *parent;
@@ -131,7 +105,8 @@ static const struct mw_path *grow(const struct mw_thread *self, const struct bra
     bool whole = false;
     unsigned first = branching->first;
     unsigned count = branching->return_address
-                         ? unwind(self, branching->frame, depth_under(branching->parent), steps, &whole)
+                         ? mw_walk_plan(branching->frame, mw_stack_above(self, branching->frame),
+                                        depth_under(branching->parent), steps, &whole)
                          : 0;
     if (count <= first || steps[first].return_address != branching->return_address) {
         steps[first].return_address = branching->return_address;
@@ -152,7 +127,7 @@ static void add_branch(struct mw_thread *self, void *argument)
 {
     struct branching *branching = argument;
     mw_lock(&lock);
-    branching->result = mw_path_branch(branching->parent, branching->first, branching->return_address);
+    branching->result = branch_of(branching->parent, branching->first, branching->return_address);
     if (!branching->result) {
         branching->result = grow(self, branching);
         ration();
@@ -160,30 +135,71 @@ static void add_branch(struct mw_thread *self, void *argument)
     mw_unlock(&lock);
 }
 
-const struct mw_path *mw_path_add(struct mw_thread *self, const uintptr_t *frame,
-                                  const struct mw_path *parent, unsigned first, uintptr_t return_address)
+static const struct mw_path *add_path(struct mw_thread *self, struct branching branching,
+                                      struct mw_trail *trail)
 {
-    struct branching branching = { frame, parent, first, return_address, by_site[OVERFLOW_SITE] };
-    if (first >= depth_under(parent)) {
-        const struct mw_path *cut = mw_path_branch(parent, first, 0);
-        if (cut || !depth_under(parent))
-            return cut ? cut : branching.result;
+    unsigned depth = depth_under(branching.parent);
+    if (branching.first >= depth) {
+        const struct mw_path *cut = branch_of(branching.parent, branching.first, 0);
+        if (cut)
+            return cut;
         branching.return_address = 0;
     }
-    mw_aside(self, add_branch, &branching);
+    mw_trail_spoil(trail);
+    if (depth)
+        mw_aside(self, add_branch, &branching);
     return branching.result;
+}
+
+static const struct mw_path *walk_tree(struct mw_thread *self, const uintptr_t *frame,
+                                       const struct mw_path *path, struct mw_trail *trail)
+{
+    struct mw_walk walk = mw_walk_start(frame, mw_stack_above(self, frame), trail);
+    uintptr_t found = frame[1];
+    for (unsigned first = 0;;) {
+        const struct mw_path *branch = branch_of(path, first, found);
+        if (MW_UNLIKELY(!branch))
+            return add_path(self, (struct branching){ frame, path, first, found, by_site[OVERFLOW_SITE] },
+                            trail);
+        path = branch;
+        const struct mw_step *step = path->steps;
+        do {
+            if (step->rebase == MW_STEP_LAST)
+                return path;
+            found = mw_walk_step(&walk, step++);
+        } while (found == step->return_address);
+        first += step - path->steps;
+    }
+}
+
+const struct mw_path *mw_path_here(struct mw_thread *self, const uintptr_t *frame)
+{
+    struct mw_trail unused;
+    return walk_tree(self, frame, NULL, &unused);
+}
+
+uint32_t mw_site_sought(struct mw_thread *self, const uintptr_t *frame, bool small)
+{
+    struct mw_trail *set = mw_trail_set(&self->trails, frame), laid;
+    uintptr_t span = mw_stack_above(self, frame);
+    uint32_t site = set[1].count ? mw_trail_site(&set[1], frame, span, small) : 0;
+    if (site)
+        return site;
+    site = walk_tree(self, frame, small ? &small_root : NULL, &laid)->site;
+    mw_trail_remember(set, &laid, frame, span, small, site);
+    return site;
 }
 
 /* A derived site's first step is only a key, above any address so that no unloading touches it. */
 static uintptr_t derived_key(uintptr_t routine, enum mw_site_kind kind, unsigned flags, const char *name)
 {
     uint64_t name_hash = name ? mw_checksum((const uint8_t *)name, strlen(name)) : 0;
-    return (((name_hash << 16 | kind << 8 | flags) * 0x9e3779b97f4a7c15u) ^ routine) | STALE;
+    return (((name_hash << 16 | kind << 8 | flags) * MW_GOLDEN) ^ routine) | STALE;
 }
 
 uint32_t mw_site_derived(const struct mw_path *base, enum mw_site_kind kind)
 {
-    const struct mw_path *path = mw_path_branch(base, DERIVED, derived_key(0, kind, 0, NULL));
+    const struct mw_path *path = branch_of(base, DERIVED, derived_key(0, kind, 0, NULL));
     return path ? path->site : 0;
 }
 
@@ -192,7 +208,7 @@ uint32_t mw_site_derive(const struct mw_path *base, uintptr_t routine, enum mw_s
 {
     uintptr_t key = derived_key(routine, kind, flags, name);
     struct mw_step steps[2] = { { .return_address = key }, { .return_address = routine } };
-    const struct mw_path *path = mw_path_branch(base, DERIVED, key);
+    const struct mw_path *path = branch_of(base, DERIVED, key);
     if (path)
         return path->site;
     if (name && MW_LOAD(sites) > MW_MAX_SITES - SITES_KEPT_FOR_DERIVING / 2)
@@ -203,7 +219,7 @@ uint32_t mw_site_derive(const struct mw_path *base, uintptr_t routine, enum mw_s
                              .kind = kind,
                              .flags = flags | (base ? base->flags & MW_SITE_CUT : 0) };
     mw_lock(&lock);
-    path = mw_path_branch(base, DERIVED, key);
+    path = branch_of(base, DERIVED, key);
     if (!path)
         path = insert(&shape, steps, name);
     mw_unlock(&lock);
@@ -212,11 +228,11 @@ uint32_t mw_site_derive(const struct mw_path *base, uintptr_t routine, enum mw_s
 
 bool mw_paths_start(void)
 {
-    mw_path_buckets = mw_map(sizeof(*mw_path_buckets) << MW_PATH_BUCKET_BITS);
+    buckets = mw_map(sizeof(*buckets) << BUCKET_BITS);
     by_site = mw_map(MW_MAX_SITES * sizeof(*by_site));
     names = mw_map(MW_MAX_SITES * sizeof(*names));
     depths[false] = depths[true] = mw_setting_number(MW_SET_DEPTH);
-    return mw_path_buckets && by_site && names && mw_rules_start() &&
+    return buckets && by_site && names && mw_rules_start() && mw_trail_start() &&
            mw_site_derive(NULL, 0, MW_SITE_ALLOCATOR, 0, NULL) == MW_ALLOCATOR_SITE &&
            mw_site_derive(NULL, 0, MW_SITE_HEAP, MW_SITE_NAMED | MW_SITE_CUT,
                           "(call paths past the limit)") == OVERFLOW_SITE;
@@ -259,6 +275,7 @@ void mw_paths_forget(uintptr_t start, uintptr_t end)
             if (step->return_address >= start && step->return_address < end)
                 MW_STORE(step->return_address, step->return_address | STALE);
     }
+    mw_trail_forget_all();
     mw_unlock(&lock);
 }
 
