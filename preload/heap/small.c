@@ -28,6 +28,12 @@ static size_t first_windows(struct mw_small_table *table, uintptr_t start, uint6
     return blocks < MW_SMALL_WINDOW ? 1 : blocks + blocks / 8;
 }
 
+/* A page that was thought to hold few blocks has most likely just a few more. */
+static size_t more_windows(uint64_t link)
+{
+    return slots_of(link) == MW_SMALL_WINDOW && !mw_small_bucket(link)->older_link ? 1 : 2 * slots_of(link);
+}
+
 void mw_small_add_bucket(struct mw_small_table *table, struct mw_arena *arena, uintptr_t start,
                          uint64_t entry)
 {
@@ -36,7 +42,7 @@ void mw_small_add_bucket(struct mw_small_table *table, struct mw_arena *arena, u
         return;
     uint64_t older = MW_LOAD(*first);
     size_t windows =
-        older ? 2 * slots_of(older) : first_windows(table, start, mw_small_unpack(entry, 0).bytes);
+        older ? more_windows(older) : first_windows(table, start, mw_small_unpack(entry, 0).bytes);
     uint64_t link = windows < MOST_WINDOWS ? windows : MOST_WINDOWS;
     struct mw_small_bucket *bucket = mw_arena_take(arena, sizeof(*bucket) + slots_of(link) * sizeof(entry));
     if (!bucket)

@@ -25,7 +25,7 @@ static __attribute__((noinline)) void *watch_malloc(size_t bytes)
 /* This and free build no frame, so a process that only applies a plan pays a few instructions. */
 MW_EXPORT void *malloc(size_t bytes)
 {
-    if (mw_self->state == MW_THREAD_IGNORED && !mw_plan_wants(bytes))
+    if (bytes < mw_plan_state.passed_below)
         return mw_next.malloc(bytes);
     return watch_malloc(bytes);
 }
@@ -75,12 +75,13 @@ static __attribute__((noinline)) void watch_free(void *block)
 
 MW_EXPORT void free(void *block)
 {
-    if (MW_UNLIKELY(mw_in_own_heap(block)))
-        return;
-    if (mw_process.phase == MW_RECORDING || mw_placed_may_hold(block))
-        watch_free(block);
-    else
-        mw_next.free(block);
+    if ((uintptr_t)block >= mw_placed.passed_below) {
+        if (MW_UNLIKELY(mw_in_own_heap(block)))
+            return;
+        if (mw_process.phase == MW_RECORDING || mw_placed_may_hold(block))
+            return watch_free(block);
+    }
+    mw_next.free(block);
 }
 
 /* C23's sized frees, which this libc may lack while the allocator has them. */

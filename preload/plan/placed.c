@@ -14,6 +14,14 @@ static bool claim(uintptr_t *key, uintptr_t expected)
     return __atomic_compare_exchange_n(key, &expected, BUSY, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
+static void stop_passing(uintptr_t start)
+{
+    uintptr_t limit = MW_LOAD(mw_placed.passed_below);
+    while (start < limit && !__atomic_compare_exchange_n(&mw_placed.passed_below, &limit, start, false,
+                                                         __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+        ;
+}
+
 bool mw_placed_add(uintptr_t start, bool is_mapping, struct mw_placed_block block)
 {
     uintptr_t key = start | (is_mapping ? OF_MAPPING : 0);
@@ -23,6 +31,7 @@ bool mw_placed_add(uintptr_t start, bool is_mapping, struct mw_placed_block bloc
         if (!claim(&mw_placed.keys[set][way], EMPTY))
             continue;
         mw_placed.blocks[set][way] = block;
+        stop_passing(start);
         __atomic_add_fetch(&mw_placed.counts[set], 1, __ATOMIC_RELAXED);
         /* Release: pairs with claim. */
         MW_STORE(mw_placed.keys[set][way], key);

@@ -11,6 +11,7 @@
 
 struct mw_plan_state {
     uint64_t least_unrecorded; /* the size from which a pass-through allocation is looked at */
+    uint64_t passed_below;     /* the same while only placing, and otherwise 0 */
     bool is_active;
 };
 
