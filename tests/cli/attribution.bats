@@ -49,6 +49,13 @@ only_busy() {
     done
 }
 
+@test "paths that end at one stack depth are never taken for each other" {
+    profile like "$PROGRAMS/call_paths" like_depths
+    assert_json like.json '[passing("like_depths") | select(.kind == "heap") | .allocations] | length == 81 and add == 200000'
+    assert_json like.json 'passing("like_depths") | select(.kind == "heap")
+        | .bytes == .allocations * ([.stack[].function | capture("hop_(?<n>.)").n] | add | tonumber)'
+}
+
 @test "ten million allocations are all counted, in a small recording" {
     profile many "$PROGRAMS/call_paths" ten_million
     assert_json many.json '[passing("ten_million") | .allocations] == [10000000]'

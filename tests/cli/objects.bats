@@ -66,7 +66,7 @@ has_samples() {
 @test "a plugin loaded where another was has its own names" {
     profile twins "$PROGRAMS/harm_loader" reload_at_same_address
     for twin in one two; do
-        assert_json twins.json "[passing(\"block_of_$twin\") | select(.samples >= 5) | .allocations] == [1]"
+        assert_json twins.json "[passing(\"block_of_$twin\") | select(.samples >= 5) | .allocations] == [3]"
         assert_json twins.json "samples(\"^table_$twin\") >= 5"
     done
 }

@@ -30,7 +30,7 @@ numbers() {
 }
 
 run_xz() {
-    "${RUN[@]}" xz -T2 -3 --block-size=1MiB -c "$(numbers)" | cksum
+    "${RUN[@]}" xz -T2 -3 --block-size=1MiB -c "$(numbers)" >output && cksum <output
 }
 
 run_g++() {
@@ -41,7 +41,7 @@ run_g++() {
         echo 'int f(std::map<std::string, std::vector<int>> &m) { for (auto &e : m) std::sort(e.second.begin(), e.second.end()); return m["a"].size(); }'
         ((SCALE == 1)) || echo 'bool g(const char *s) { return std::regex_match(s, std::regex("a+b")); }'
     } >source.cc
-    "${RUN[@]}" g++ -O2 -S source.cc -o - | cksum
+    "${RUN[@]}" g++ -O2 -S source.cc -o - >output && cksum <output
 }
 
 run_bash() {
@@ -49,7 +49,7 @@ run_bash() {
 }
 
 run_sort() {
-    LC_ALL=C "${RUN[@]}" sort --parallel=2 -k3,3n -k1,1 "$(numbers)" "$(numbers)" "$(numbers)" | cksum
+    LC_ALL=C "${RUN[@]}" sort --parallel=2 -k3,3n -k1,1 "$(numbers)" "$(numbers)" "$(numbers)" >output && cksum <output
 }
 
 run_jq() {
@@ -57,5 +57,5 @@ run_jq() {
 }
 
 run_zstd() {
-    "${RUN[@]}" zstd -T2 -12 -B1MiB -c "$(numbers)" "$(numbers)" "$(numbers)" | cksum
+    "${RUN[@]}" zstd -T2 -12 -B1MiB -c "$(numbers)" "$(numbers)" "$(numbers)" >output && cksum <output
 }

@@ -55,10 +55,53 @@ static void shapes(void)
         join(spawn(callers[i], NULL));
 }
 
+/*
+ * Routes of four hops in random order. Many end at one stack depth with their frames laid out differently,
+ * and find the return addresses of earlier routes in their unused space. A block's size is its route, in
+ * decimal.
+ */
+#define HOP(name, next, room)                                                                                \
+    static APART void name(unsigned route, unsigned left)                                                    \
+    {                                                                                                        \
+        keep(room);                                                                                          \
+        next[left % 10](route, left / 10);                                                                   \
+        keep(NULL);                                                                                          \
+    }
+#define HOPS(stage, next)                                                                                    \
+    HOP(stage##_hop_1, next, NULL)                                                                           \
+    HOP(stage##_hop_2, next, alloca(64))                                                                     \
+    HOP(stage##_hop_3, next, alloca(16 * (nrand48(seed) % 6)))                                               \
+    static void (*volatile stage[])(unsigned, unsigned) = { NULL, stage##_hop_1, stage##_hop_2,              \
+                                                            stage##_hop_3 };
+
+static unsigned short seed[3];
+
+static void arrive(unsigned route, unsigned left)
+{
+    free(xmalloc(route + left));
+}
+
+static void (*volatile last[])(unsigned, unsigned) = { arrive, arrive, arrive, arrive };
+
+HOPS(fourth, last)
+HOPS(third, fourth)
+HOPS(second, third)
+HOPS(first, second)
+
+static void like_depths(void)
+{
+    for (int i = 0; i < 200000; i++) {
+        unsigned route = 0;
+        for (int hop = 0; hop < 4; hop++)
+            route = 10 * route + 1 + nrand48(seed) % 3;
+        first[route % 10](route, route / 10);
+    }
+}
+
 static void ten_million(void)
 {
     for (int i = 0; i < 10000000; i++)
         free(xmalloc(32));
 }
 
-SCENARIO_MAIN(SCENARIO(shapes), SCENARIO(ten_million))
+SCENARIO_MAIN(SCENARIO(shapes), SCENARIO(like_depths), SCENARIO(ten_million))

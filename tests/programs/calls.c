@@ -194,6 +194,31 @@ static void *processes(void *program)
     return NULL;
 }
 
+static int pipes[2][2];
+
+static void *answer(void *unused)
+{
+    for (char byte; read(pipes[0][0], &byte, 1) == 1;)
+        CHECK(write(pipes[1][1], &byte, 1) == 1);
+    return unused;
+}
+
+/* Two threads take turns on one CPU. */
+static void *switches(void *unused)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    CHECK(!sched_setaffinity(0, sizeof(one), &one) && !pipe(pipes[0]) && !pipe(pipes[1]));
+    pthread_t partner = spawn(answer, NULL);
+    char byte = 0;
+    for (long done = 0; done < rounds; done += 2)
+        CHECK(write(pipes[0][1], &byte, 1) == 1 && read(pipes[1][0], &byte, 1) == 1);
+    close(pipes[0][1]);
+    join(partner);
+    return unused;
+}
+
 static void *faults(void *unused)
 {
     for (long done = 0; done < rounds; done += 1024) {
@@ -241,6 +266,7 @@ TIMED(malloc_realloc, one_path, pair_realloc, NULL)
 TIMED(aligned, one_path, pair_aligned, NULL)
 TIMED(mmap_munmap, one_path, pair_mmap, NULL)
 TIMED(page_fault, faults, NULL, NULL)
+TIMED(context_switch, switches, NULL, NULL)
 TIMED(thread_start, threads, NULL, NULL)
 TIMED(fork_exit, processes, NULL, NULL)
 TIMED(fork_exec, processes, NULL, "/bin/true")
@@ -261,4 +287,5 @@ SCENARIO_MAIN(SCENARIO(malloc_one_path), SCENARIO(malloc_96_paths), SCENARIO(mal
               SCENARIO(malloc_2_threads), SCENARIO(malloc_64_threads), SCENARIO(malloc_cross_thread),
               SCENARIO(malloc_million_live), SCENARIO(malloc_20_kb), SCENARIO(new_delete),
               SCENARIO(malloc_realloc), SCENARIO(aligned), SCENARIO(mmap_munmap), SCENARIO(page_fault),
-              SCENARIO(thread_start), SCENARIO(fork_exit), SCENARIO(fork_exec), SCENARIO(live_blocks))
+              SCENARIO(context_switch), SCENARIO(thread_start), SCENARIO(fork_exit), SCENARIO(fork_exec),
+              SCENARIO(live_blocks))

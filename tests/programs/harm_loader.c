@@ -21,7 +21,8 @@ static void *load(const char *name, int flags)
 static void work_in(const char *name, double seconds)
 {
     void *library = load(name, 0);
-    ((void (*)(double))dlsym(library, "plugin_work"))(seconds);
+    for (volatile int i = 0; i < 3; i++) /* so that its call path is remembered in every way */
+        ((void (*)(double))dlsym(library, "plugin_work"))(seconds / 3);
     dlclose(library);
 }
 
