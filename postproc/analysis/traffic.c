@@ -1,7 +1,8 @@
 /*
  * Between two samples in one loop, its counter has moved by the turns made. That gives the turns for each
- * sample, and so those of the whole run. A loop that begins again between most samples, or whose counter
- * jumps about, shows no steady pace and is left uncounted.
+ * sample, and so those of the whole run. A loop that begins again many times between samples, or whose
+ * counter jumps about, shows no steady pace and is left uncounted. One that does so once or twice can seem
+ * steady, and is then counted too low.
  *
  * Accesses to neighbouring addresses count once for each cache line, so that vectorising changes nothing.
  */
@@ -10,16 +11,16 @@
 #include <math.h>
 
 #define CACHE_LINE_BYTES 64
-/* Paces are binned by their logarithm. */
+/* Paces are binned by their logarithm. The last bin holds those that no processor reaches. */
 #define BINS_AN_OCTAVE 3
 #define BINS (25 * BINS_AN_OCTAVE)
 /* Within this many bins of the median a pace is steady; up to that many above it, it is still believed. */
 #define STEADY_BINS 2
 #define BELIEVED_BINS 5
-/* The least steady moves: in all, as a part of the moves, and as a part of the loop's samples. */
-#define LEAST_STEADY 12
-#define STEADY_OF_MOVES 0.6
-#define STEADY_OF_SAMPLES 0.3
+/* The least steady moves: in all, as a part of those believed, and as a part of the loop's samples. */
+#define LEAST_STEADY 16
+#define STEADY_OF_MOVES 0.75
+#define STEADY_OF_SAMPLES 0.12
 /* Samples in the functions that a loop calls, or in the loop around it, come between its own. */
 #define LONGEST_GAP 16
 /* An array is walked in order if this part of its samples is in step with the counter. */
@@ -41,7 +42,7 @@ struct stream {
 
 struct loop {
     struct sighting last;
-    uint64_t samples, moves;
+    uint64_t samples;
     struct bin {
         uint64_t moves, turns;
     } bins[BINS];
@@ -77,15 +78,11 @@ static void note_move(struct loop *loop, struct sighting now)
 {
     uint64_t gap = now.number - loop->last.number;
     int64_t turns = (int64_t)(now.turn - loop->last.turn);
-    /* After other work it is no surprise that the loop has begun again. */
-    if (now.thread_plus_1 != loop->last.thread_plus_1 || gap > LONGEST_GAP || (gap > 1 && turns <= 0))
+    if (now.thread_plus_1 != loop->last.thread_plus_1 || gap > LONGEST_GAP || turns < (int64_t)gap)
         return;
-    loop->moves++;
-    double bin = turns >= (int64_t)gap ? BINS_AN_OCTAVE * log2((double)turns / (double)gap) : BINS;
-    if (bin < BINS) {
-        loop->bins[(int)bin].moves++;
-        loop->bins[(int)bin].turns += turns;
-    }
+    int bin = (int)fmin(BINS_AN_OCTAVE * log2((double)turns / (double)gap), BINS - 1);
+    loop->bins[bin].moves++;
+    loop->bins[bin].turns += MIN(turns, UINT32_MAX);
 }
 
 static void note_access(struct stream *stream, struct sighting now, double accesses)
@@ -135,11 +132,11 @@ static double count_turns(const struct loop *loop)
     int median = 0;
     for (uint64_t below = loop->bins[0].moves; 2 * below < forward;)
         below += loop->bins[++median].moves;
+    struct bin believed = sum_of_bins(loop, 0, median + BELIEVED_BINS);
     double steady = (double)sum_of_bins(loop, median - STEADY_BINS, median + STEADY_BINS).moves;
-    if (steady < LEAST_STEADY || steady < STEADY_OF_MOVES * (double)loop->moves ||
+    if (median == BINS - 1 || steady < LEAST_STEADY || steady < STEADY_OF_MOVES * (double)believed.moves ||
         steady < STEADY_OF_SAMPLES * (double)loop->samples)
         return 0;
-    struct bin believed = sum_of_bins(loop, 0, median + BELIEVED_BINS);
     return (double)believed.turns / (double)believed.moves * (double)loop->samples;
 }
 

@@ -171,13 +171,13 @@ static void judge_growth(const struct judge *judge, struct subject *subject, str
     if (!judge->is_sound || explained || growth.shifted || mw_usage_is_stack(subject->new) ||
         mw_usage_is_local(growth.excess < 0 ? subject->base : subject->new))
         return;
-    double tolerance = log1p(judge->tolerances->growth);
-    struct change change = { "remote-count", logarithm(growth.ratio), tolerance + log(growth.allowance),
+    struct change change = { "remote-count", logarithm(growth.ratio), log1p(judge->tolerances->growth),
                              part_of_run(judge->comparison.new, growth.excess) / GROWTH_IMPACT };
     g_autofree char *message = describe_growth(judge, subject, growth);
-    if (weigh(judge, subject, change, "%s", message) == MW_OUTCOME_SAME &&
-        mw_interval_judge(change.interval, tolerance) == MW_OUTCOME_WORSE &&
-        change.weight > judge->tolerances->impact)
+    if (!growth.is_compilers)
+        weigh(judge, subject, change, "%s", message);
+    else if (mw_interval_judge(change.interval, change.tolerance) == MW_OUTCOME_WORSE &&
+             change.weight > judge->tolerances->impact)
         mw_verdict_note(
             judge->verdict,
             "%s: %s. That is put down to the change of compiler or options; build both sides alike "
@@ -263,6 +263,8 @@ static void judge_pair(const struct judge *judge, struct subject *subject, const
                      spread || (share != MW_OUTCOME_SAME && share != MW_OUTCOME_UNSURE));
         judge_latency(judge, subject);
     } else if (was_seen || is_seen) {
+        if (pair->base && pair->new &&mw_growth_of(&judge->comparison, pair).shifted)
+            return;
         judge_arrival(judge, subject, is_seen);
     }
 }

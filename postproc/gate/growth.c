@@ -26,8 +26,10 @@
 #define UNBELIEVED_SPEEDUP 3
 /* Runs this close in length may have been stopped by a clock, and then a faster one does more. */
 #define SAME_LENGTH 1.1
-/* How much longer other code may take for the same accesses. */
-#define COMPILER_SLOWDOWN 2
+/* Counts can be too low, so they excuse no more than this much extra time in the same code. */
+#define EXCUSED_SLOWDOWN 1.5
+/* Nor are they believed if time went the other way by more than this. */
+#define CONTRARY_TIME 1.05
 
 struct sums {
     double base, new;
@@ -80,7 +82,7 @@ static bool is_beside(const struct mw_pair *pair, const struct mw_pair *other)
 
 static double accesses_a_nanosecond(const struct mw_side *side, const struct mw_usage *object)
 {
-    if (object->counted_samples < LEAST_COUNTED * object->samples)
+    if (!object->samples || object->counted_samples < LEAST_COUNTED * object->samples)
         return NAN;
     return exp(object->log_pace_sum / object->counted_samples) / side->period;
 }
@@ -157,33 +159,57 @@ static double run_variance(const struct mw_side *side, const struct mw_usage *ob
                 mw_spread_variance(&object->log_remote) / side->runs);
 }
 
+static bool is_shifted(const struct mw_pair *pair, const struct rest *rest, double scale)
+{
+    return (rest->beside.base * scale - rest->beside.new) / (pair->new->remote - pair->base->remote *scale) >
+           0.5;
+}
+
+static struct mw_growth growth_by_time(const struct mw_pair *pair, const struct rest *rest, double scale,
+                                       double sampled)
+{
+    double pace = pace_of(rest->yardstick, scale, sampled);
+    return (struct mw_growth){ .basis = MW_BASIS_TIME,
+                               .ratio.value = sampled / pace,
+                               .pace = pace,
+                               .shifted = is_shifted(pair, rest, scale * pace),
+                               .is_compilers = compilers_differ(pair) };
+}
+
+/* Replaces growth by time, where the counts can be believed. */
+static void count_growth(const struct mw_comparison *comparison, const struct mw_pair *pair,
+                         const struct rest *rest, double sampled, struct mw_growth *growth)
+{
+    double speedup = speedup_of(comparison, pair);
+    bool recompiled = compilers_differ(pair), may_be_timed = are_equally_long(comparison);
+    double ratio = sampled * (recompiled ? speedup : fmax(speedup, 1 / EXCUSED_SLOWDOWN));
+    if (fabs(log(sampled)) > log(CONTRARY_TIME) && (sampled > 1) != (ratio > 1))
+        ratio = 1;
+    if (!speedup ||
+        (may_be_timed && !is_enough(rest->counted) && fabs(log(ratio)) > fabs(log(growth->ratio.value))))
+        return;
+    growth->basis = MW_BASIS_COUNTERS;
+    growth->pace = may_be_timed ? pace_of(rest->counted, mw_comparison_scale(comparison), ratio) : 1;
+    growth->ratio.value = ratio / growth->pace;
+    growth->shifted &= recompiled;
+    /* Other code may be counted differently, so it has to take longer too, but not out of all proportion. */
+    growth->is_compilers =
+        recompiled && (fabs(log(speedup)) > log(EXCUSED_SLOWDOWN) || log(sampled) / log(ratio) < 0.5);
+}
+
 struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const struct mw_pair *pair)
 {
-    double scale = mw_comparison_scale(comparison), speedup = speedup_of(comparison, pair);
-    double sampled = (pair->new->remote + 0.5) / (pair->base->remote + 0.5) / scale, ratio = sampled;
-    struct rest rest = divide_rest(comparison, pair);
-    struct mw_growth growth = { .basis = MW_BASIS_EVENTS, .pace = 1, .allowance = 1 };
-    bool recompiled = compilers_differ(pair), may_be_timed = are_equally_long(comparison);
+    double scale = mw_comparison_scale(comparison);
+    double sampled = (pair->new->remote + 0.5) / (pair->base->remote + 0.5) / scale;
+    struct mw_growth growth = { .basis = MW_BASIS_EVENTS, .ratio.value = sampled, .pace = 1 };
     if (!mw_side_counts_events(comparison->new)) {
-        growth.basis = MW_BASIS_TIME;
-        growth.pace = pace_of(rest.yardstick, scale, sampled);
-        growth.allowance = recompiled ? COMPILER_SLOWDOWN : 1;
-        growth.shifted = (rest.beside.base * scale * growth.pace - rest.beside.new) /
-                             (pair->new->remote - pair->base->remote *scale *growth.pace) >
-                         0.5;
+        struct rest rest = divide_rest(comparison, pair);
+        growth = growth_by_time(pair, &rest, scale, sampled);
+        count_growth(comparison, pair, &rest, sampled, &growth);
     }
-    if (speedup && (!may_be_timed || is_enough(rest.counted))) {
-        ratio *= speedup;
-        growth.basis = MW_BASIS_COUNTERS;
-        growth.pace = may_be_timed ? pace_of(rest.counted, scale, ratio) : 1;
-        /* Other code may be counted differently, so its time has to move the same way. */
-        if (log(sampled) / log(ratio) > 0.25)
-            growth.allowance = 1;
-        growth.shifted &= recompiled;
-    }
-    ratio /= growth.pace;
-    growth.excess = pair->new->remote - (pair->new->remote + 0.5) / ratio;
-    growth.ratio = mw_interval_ratio(log(ratio), run_variance(comparison->base, pair->base, growth.basis) +
-                                                     run_variance(comparison->new, pair->new, growth.basis));
+    growth.excess = pair->new->remote - (pair->new->remote + 0.5) / growth.ratio.value;
+    growth.ratio = mw_interval_ratio(log(growth.ratio.value),
+                                     run_variance(comparison->base, pair->base, growth.basis) +
+                                         run_variance(comparison->new, pair->new, growth.basis));
     return growth;
 }

@@ -19,9 +19,9 @@ struct mw_growth {
     enum mw_basis basis;
     struct mw_interval ratio; /* of remote accesses a run */
     double pace;              /* the part of the raw ratio that is put down to the machine */
-    double allowance;         /* a ratio that a change of compiler or options could explain; else 1 */
     double excess;            /* the new side's remote samples beyond what the base leads one to expect */
     bool shifted;             /* the samples came from next to it, and are no new work */
+    bool is_compilers;        /* a change of compiler or options could explain it */
 };
 
 /* What turns a count of the base into what the new side would have counted of the same work. */

@@ -39,7 +39,7 @@ static void add_use(json_t *facts, const json_t *object)
     mw_facts_add(facts, "Samples", "%s", text->str);
     const json_t *counted = json_object_get(object, "counted");
     if (json_is_object(counted))
-        mw_facts_add(facts, "Counted", "%s accesses, in the loops that have %s of its samples",
+        mw_facts_add(facts, "Counted", "about %s accesses or more, in the loops that have %s of its samples",
                      mw_cell_count(mw_json_number(counted, "accesses")).text,
                      mw_cell_share(mw_json_number(counted, "samples"), samples).text);
 }

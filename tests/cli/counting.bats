@@ -24,7 +24,7 @@ counts_hold() {
     counts_hold gcc -O2
     assert_json run.json '.objects[0].compiler | test("GNU C.*-O2")'
     run memwatch show run "$(query run.json '.objects[] | select(.variable == "walked") | .id')"
-    assert_contains "$output" "accesses, in the loops that have"
+    assert_contains "$output" "accesses or more, in the loops that have"
 }
 
 @test "vectorised and unrolled loops give the same counts" {

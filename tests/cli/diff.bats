@@ -75,13 +75,15 @@ setup() {
     make_report new '(object("a"; 300; 900), object("b"; 100; 300)) | used_in("add")'
     judge 0 diff base.json new.json
     assert_json verdict.json '.findings == []'
+    make_report unseen '(object("a"; 0; 0), object("b"; 400; 1200)) | used_in("add")'
+    judge 0 diff unseen.json new.json
 }
 
 @test "counted accesses decide, however long they took" {
     make_report base '(object("grid"; 1000; 0), object("table"; 250; 750)) | counted(1000)'
-    make_report slower '(object("grid"; 1000; 0) | counted(1000)), (object("table"; 500; 1500) | counted(500))'
+    make_report slower '(object("grid"; 1000; 0) | counted(1000)), (object("table"; 400; 1200) | counted(625))'
     judge 0 diff base.json slower.json
-    assert_json verdict.json 'object("table") | .remote_ratio_basis == "counters" and .remote_ratio.high < 1.3'
+    assert_json verdict.json 'object("table") | .remote_ratio_basis == "counters" and .remote_ratio.value < 1.1'
     make_report doubled '(object("grid"; 1000; 0) | counted(1000)), (object("table"; 250; 750) | counted(2000))'
     judge 1 diff base.json doubled.json
     assert_blames id-table
@@ -106,13 +108,14 @@ setup() {
     assert_json verdict.json 'object("table").remote_ratio_basis == "time"'
 }
 
-@test "another compiler may double the time of a loop that is not counted, and no more" {
+@test "another compiler excuses more time, but not more accesses" {
     make_report base '(object("grid"; 1000; 0), object("table"; 250; 750)) | .compiler = "gcc -O2"'
     make_report slower '(object("grid"; 1000; 0), object("table"; 500; 1500)) | .compiler = "gcc -O1"'
     judge 0 diff base.json slower.json
     assert_json verdict.json '.notes[0] | test("make_table.*2.0 times as many.*change of compiler")'
-    make_report worse '(object("grid"; 1000; 0), object("table"; 1000; 3000)) | .compiler = "gcc -O1"'
-    judge 1 diff base.json worse.json
+    jq -L "$ROOT/tests/cli" 'include "gate"; .objects[] |= counted(1000)' base.json >counted.json
+    jq -L "$ROOT/tests/cli" 'include "gate"; .objects[] |= counted(1000)' slower.json >doubled.json
+    judge 1 diff counted.json doubled.json
 }
 
 @test "hardware samples are counts, so growth of everything fails" {
