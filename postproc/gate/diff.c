@@ -77,12 +77,17 @@ static double variance_of_mean(const struct mw_side *side, const struct mw_sprea
     return fmax(noise * noise, mw_spread_variance(spread)) / side->runs;
 }
 
+static double share_variance(const struct mw_side *side, const struct mw_usage *usage)
+{
+    return variance_of_mean(side, &usage->share, sqrt(pow(SHARE_NOISE, 2) + usage->scatter / side->runs));
+}
+
 static struct mw_interval share_change(const struct judge *judge, const struct subject *subject,
                                        struct mw_interval before, struct mw_interval after)
 {
     return mw_interval_widen(mw_interval_difference(before, after),
-                             variance_of_mean(judge->comparison.base, &subject->base->share, SHARE_NOISE) +
-                                 variance_of_mean(judge->comparison.new, &subject->new->share, SHARE_NOISE));
+                             share_variance(judge->comparison.base, subject->base) +
+                                 share_variance(judge->comparison.new, subject->new));
 }
 
 static struct mw_interval logarithm(struct mw_interval ratio)
@@ -251,7 +256,7 @@ static void judge_pair(const struct judge *judge, struct subject *subject, const
     if (was_seen && is_seen) {
         struct mw_interval change = measure_share(judge, subject);
         bool spread = is_spread(judge, subject, change);
-        struct mw_growth growth = mw_growth_of(&judge->comparison, pair);
+        struct mw_growth growth = mw_growth_of(&judge->comparison, pair, change.low > 0 || change.high < 0);
         /* Accesses that had no address before say nothing of a change in placement. */
         bool revealed =
             growth.shifted &&
@@ -263,7 +268,7 @@ static void judge_pair(const struct judge *judge, struct subject *subject, const
                      spread || (share != MW_OUTCOME_SAME && share != MW_OUTCOME_UNSURE));
         judge_latency(judge, subject);
     } else if (was_seen || is_seen) {
-        if (pair->base && pair->new &&mw_growth_of(&judge->comparison, pair).shifted)
+        if (pair->base && pair->new &&mw_growth_of(&judge->comparison, pair, true).shifted)
             return;
         judge_arrival(judge, subject, is_seen);
     }

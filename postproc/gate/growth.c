@@ -30,6 +30,8 @@
 #define EXCUSED_SLOWDOWN 1.5
 /* Nor are they believed if time went the other way by more than this. */
 #define CONTRARY_TIME 1.05
+/* In other code, counts and time must change alike to within this. */
+#define AGREEING_TIME 1.2
 
 struct sums {
     double base, new;
@@ -87,12 +89,12 @@ static double accesses_a_nanosecond(const struct mw_side *side, const struct mw_
     return exp(object->log_pace_sum / object->counted_samples) / side->period;
 }
 
-/* Of the loops that use the object. 0 unless both sides have counted them. */
+/* Accesses for each of the object's samples, new over base. 0 unless both sides have counted them. */
 static double speedup_of(const struct mw_comparison *comparison, const struct mw_pair *pair)
 {
     double speedup = accesses_a_nanosecond(comparison->new, pair->new) /
                      accesses_a_nanosecond(comparison->base, pair->base);
-    return fabs(log(speedup)) < log(UNBELIEVED_SPEEDUP) ? speedup : 0;
+    return isfinite(speedup) ? speedup : 0;
 }
 
 static struct rest divide_rest(const struct mw_comparison *comparison, const struct mw_pair *pair)
@@ -149,13 +151,16 @@ static bool compilers_differ(const struct mw_pair *pair)
     return base && new && !json_equal(base, new);
 }
 
-static double run_variance(const struct mw_side *side, const struct mw_usage *object, enum mw_basis basis)
+static double run_variance(const struct mw_side *side, const struct mw_usage *object, enum mw_basis basis,
+                           bool share_moved)
 {
-    if (basis == MW_BASIS_COUNTERS) /* the count does not depend on the samples, but its remote part does */
-        return 1 / (object->remote + 1) - 1 / (mw_usage_placed(object) + 1) +
-               fmax(pow(COUNTER_NOISE, 2), mw_spread_variance(&object->log_counted)) / side->runs;
+    double placed = mw_usage_placed(object) + 1, remote = object->remote + 1;
+    double of_share =
+        share_moved ? 1 / remote - 1 / placed + object->scatter * pow(placed / remote / side->runs, 2) : 0;
+    if (basis == MW_BASIS_COUNTERS) /* the count does not depend on the number of samples */
+        return of_share + fmax(pow(COUNTER_NOISE, 2), mw_spread_variance(&object->log_counted)) / side->runs;
     double assumed = pow(basis == MW_BASIS_EVENTS ? EVENT_NOISE : TIME_NOISE, 2);
-    return fmax(1 / (object->remote + 1) + assumed / side->runs,
+    return fmax(of_share + 1 / placed + assumed / side->runs,
                 mw_spread_variance(&object->log_remote) / side->runs);
 }
 
@@ -176,40 +181,56 @@ static struct mw_growth growth_by_time(const struct mw_pair *pair, const struct 
                                .is_compilers = compilers_differ(pair) };
 }
 
-/* Replaces growth by time, where the counts can be believed. */
+static bool is_within(double value, double low, double high, double slack)
+{
+    return value >= low / slack && value <= high * slack;
+}
+
+/*
+ * Replaces growth by time, where the counts can be believed. Time vouches for them twice over, as the
+ * object's and as its loop's, since the wait moves about within a loop.
+ */
 static void count_growth(const struct mw_comparison *comparison, const struct mw_pair *pair,
                          const struct rest *rest, double sampled, struct mw_growth *growth)
 {
-    double speedup = speedup_of(comparison, pair);
+    double scale = mw_comparison_scale(comparison), ratio = sampled * speedup_of(comparison, pair);
+    double of_loop =
+        (pair->new->samples + rest->beside.new) / (pair->base->samples + rest->beside.base) / scale;
+    double least = fmin(sampled, of_loop), most = fmax(sampled, of_loop);
     bool recompiled = compilers_differ(pair), may_be_timed = are_equally_long(comparison);
-    double ratio = sampled * (recompiled ? speedup : fmax(speedup, 1 / EXCUSED_SLOWDOWN));
-    if (fabs(log(sampled)) > log(CONTRARY_TIME) && (sampled > 1) != (ratio > 1))
+    if (!is_within(ratio, least, most, UNBELIEVED_SPEEDUP))
+        return;
+    if (!recompiled)
+        ratio = fmax(ratio, least / EXCUSED_SLOWDOWN);
+    if (ratio > 1 ? most < 1 / CONTRARY_TIME : least > CONTRARY_TIME)
         ratio = 1;
-    if (!speedup ||
-        (may_be_timed && !is_enough(rest->counted) && fabs(log(ratio)) > fabs(log(growth->ratio.value))))
+    if (may_be_timed && !is_enough(rest->counted) && fabs(log(ratio)) > fabs(log(growth->ratio.value)))
         return;
     growth->basis = MW_BASIS_COUNTERS;
-    growth->pace = may_be_timed ? pace_of(rest->counted, mw_comparison_scale(comparison), ratio) : 1;
+    growth->pace = may_be_timed ? pace_of(rest->counted, scale, ratio) : 1;
     growth->ratio.value = ratio / growth->pace;
     growth->shifted &= recompiled;
-    /* Other code may be counted differently, so it has to take longer too, but not out of all proportion. */
-    growth->is_compilers =
-        recompiled && (fabs(log(speedup)) > log(EXCUSED_SLOWDOWN) || log(sampled) / log(ratio) < 0.5);
+    /* Other code may be counted differently, so its time has to change as much. */
+    growth->is_compilers = recompiled && !is_within(ratio, sampled, sampled, AGREEING_TIME);
 }
 
-struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const struct mw_pair *pair)
+struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const struct mw_pair *pair,
+                              bool share_moved)
 {
     double scale = mw_comparison_scale(comparison);
-    double sampled = (pair->new->remote + 0.5) / (pair->base->remote + 0.5) / scale;
+    double remote = (pair->new->remote + 0.5) / (pair->base->remote + 0.5) / scale;
+    double sampled = share_moved ? remote : mw_usage_placed(pair->new) / mw_usage_placed(pair->base) / scale;
     struct mw_growth growth = { .basis = MW_BASIS_EVENTS, .ratio.value = sampled, .pace = 1 };
     if (!mw_side_counts_events(comparison->new)) {
         struct rest rest = divide_rest(comparison, pair);
         growth = growth_by_time(pair, &rest, scale, sampled);
         count_growth(comparison, pair, &rest, sampled, &growth);
     }
-    growth.excess = pair->new->remote - (pair->new->remote + 0.5) / growth.ratio.value;
-    growth.ratio = mw_interval_ratio(log(growth.ratio.value),
-                                     run_variance(comparison->base, pair->base, growth.basis) +
-                                         run_variance(comparison->new, pair->new, growth.basis));
+    double ratio = growth.ratio.value;
+    ratio = CLAMP(ratio * remote / sampled, fmin(ratio, 1), fmax(ratio, 1));
+    growth.excess = pair->new->remote - (pair->new->remote + 0.5) / ratio;
+    growth.ratio = mw_interval_ratio(log(ratio),
+                                     run_variance(comparison->base, pair->base, growth.basis, share_moved) +
+                                         run_variance(comparison->new, pair->new, growth.basis, share_moved));
     return growth;
 }

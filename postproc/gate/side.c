@@ -1,6 +1,7 @@
 #include "gate/side.h"
 
 #include "cli/message.h"
+#include "gate/scatter.h"
 #include "trace/folder.h"
 
 #include <math.h>
@@ -49,7 +50,8 @@ static void add_counts(struct mw_usage *usage, double samples, double local, dou
     mw_spread_add(&usage->log_remote, log1p(remote / runs));
 }
 
-static void add_object(struct mw_side *side, const json_t *json, unsigned runs)
+/* Returns the variance of its remote samples that comes of its scatter. */
+static double add_object(struct mw_side *side, const json_t *json, unsigned runs)
 {
     const char *id = mw_json_text(json, "id");
     double samples = mw_json_number(json, "samples");
@@ -68,16 +70,19 @@ static void add_object(struct mw_side *side, const json_t *json, unsigned runs)
     const json_t *matrix = json_object_get(json, "matrix");
     for (size_t row = 0; row < json_array_size(matrix); row++)
         add_node_load(object, json_array_get(matrix, row), side->nodes);
+    double scatter = mw_share_scatter(json, !mw_side_counts_events(side));
+    object->scatter += scatter * runs;
+    return scatter * samples * samples;
 }
 
 static void add_report(struct mw_side *side, const json_t *report)
 {
     const json_t *run = json_object_get(report, "run"), *objects = json_object_get(report, "objects");
     unsigned runs = MAX(1, json_array_size(json_object_get(run, "runs")));
-    double local = 0, remote = 0, latency_samples = 0, latency_cycles = 0;
+    double local = 0, remote = 0, variance = 0, latency_samples = 0, latency_cycles = 0;
     for (size_t i = 0; i < json_array_size(objects); i++) {
         const json_t *object = json_array_get(objects, i), *latency = json_object_get(object, "latency");
-        add_object(side, object, runs);
+        variance += add_object(side, object, runs);
         local += mw_json_number(object, "local");
         remote += mw_json_number(object, "remote");
         latency_samples += mw_json_number(latency, "samples");
@@ -85,6 +90,7 @@ static void add_report(struct mw_side *side, const json_t *report)
     }
     json_auto_t *latency = json_pack("{sf sf}", "samples", latency_samples, "total", latency_cycles);
     add_counts(&side->total, mw_json_number(run, "samples"), local, remote, runs);
+    side->total.scatter += variance / pow(fmax(1, local + remote), 2) * runs;
     add_latency(&side->total, latency);
     add_node_load(&side->total, json_object_get(run, "node_load"), side->nodes);
     side->runs += runs;

@@ -14,6 +14,7 @@ struct mw_usage {
     double latency_samples, latency_cycles;
     double counted_samples;
     double log_pace_sum; /* over the counted samples, of the accesses that each stands for */
+    double scatter;      /* the variance of the remote share between runs, as each report suggests; summed */
     /* Between reports. */
     struct mw_spread share, log_remote, log_counted, log_latency;
 };

@@ -93,6 +93,20 @@ setup() {
     judge 0 diff base.json denser.json
 }
 
+@test "the wait may move between the objects of a counted loop" {
+    make_report base '((object("a"; 150; 450) | counted(1000)), (object("b"; 30; 90) | counted(5000))) | used_in("add")'
+    make_report new '((object("a"; 150; 450) | counted(1000)), (object("b"; 120; 360) | counted(1250))) | used_in("add")'
+    judge 0 diff base.json new.json
+}
+
+@test "a share that flips back and forth within the run proves less than a steady one" {
+    make_report base 'object("pool"; 1400; 600)'
+    make_report steady 'object("pool"; 800; 1200) | timeline(range(10) | 0.6)'
+    judge 1 diff base.json steady.json
+    make_report flipping 'object("pool"; 800; 1200) | timeline(1, 1, 0, 0, 1, 1, 0, 0, 1, 1)'
+    judge 3 diff base.json flipping.json
+}
+
 @test "a run of fixed length may do more on a faster machine" {
     make_report base '(object("grid"; 1000; 0), object("table"; 250; 750)) | counted(1000)'
     make_report faster '(object("grid"; 1000; 0), object("table"; 250; 750)) | counted(1800)'

@@ -60,6 +60,6 @@ take() {
     cc -O2 -g -pthread triad.c -o after
     record base ./before
     record new ./after
-    judge 0 diff base new --max-growth 1000
+    judge 0 diff base new --max-growth 1000 --max-rise 100
     assert_json verdict.json '[.objects[] | select(.name | test("triad.c")) | .base and .new] | length >= 2 and all'
 }

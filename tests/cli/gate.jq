@@ -15,6 +15,9 @@ def used_in($function): .access_lines[0].function = $function;
 
 def counted($per_sample): .counted = { samples, accesses: (.samples * $per_sample), per_sample: $per_sample };
 
+def timeline(shares): .samples as $all | [shares] as $shares | ($all / ($shares | length)) as $each
+    | .timeline = { samples: [$shares[] | $each], remote: [$shares[] * $each] };
+
 def latency($cycles): .latency = { samples, total: (.samples * $cycles) };
 
 # Turns a list of objects into a report.
