@@ -219,7 +219,8 @@ enum {
     MW_SAMPLE_WIDTH_SHIFT = 8, /* 3 bits: 0 unknown, else the access is 1 << (n - 1) bytes */
     MW_SAMPLE_THEN_STORED = 0x800,       /* a load, and the next few instructions store to its address */
     MW_SAMPLE_LINE_STORED = 0x1000,      /* or elsewhere in its cache line, or may do */
-    MW_SAMPLE_LOOP_BEGUN_AGAIN = 0x2000, /* since the thread's last sample in it; not always noticed */
+    MW_SAMPLE_IN_LOOP = 0x2000,          /* the innermost loop around a timer sample has a counter */
+    MW_SAMPLE_LOOP_BEGUN_AGAIN = 0x4000, /* since the thread's last sample in it; not always noticed */
 };
 
 struct mw_sample_record {
@@ -235,8 +236,9 @@ struct mw_sample_record {
     uint64_t node_plus_1; /* the page's node; 0: not asked, or no answer */
     uint64_t caller;      /* the word on top of the stack, if it points into another module's code */
     uint64_t latency, data_src, event;
-    uint64_t loop;            /* the start of the innermost loop around a timer sample, if it has a counter */
-    uint64_t turn;            /* that counter, scaled to rise by one each turn */
+    /* With MW_SAMPLE_IN_LOOP. The first two are signed. */
+    uint64_t into_loop;       /* ip, less the start of the loop */
+    uint64_t turns;           /* how far its counter has moved since the thread's last sample in it */
     uint64_t accesses_a_turn; /* like the sampled one, which unrolling multiplies; 0 if that is not known */
 };
 

@@ -176,7 +176,8 @@ static void take_turn(struct builder *builder, const struct mw_thread *thread,
                       const struct mw_sample_record *sample, const struct arrival *arrival)
 {
     struct mw_profile *profile = builder->profile;
-    uint32_t loop = mw_symbols_line(profile->symbols, thread->image, sample->time_ns, sample->loop, 0);
+    uint32_t loop =
+        mw_symbols_line(profile->symbols, thread->image, sample->time_ns, sample->ip - sample->into_loop, 0);
     struct mw_object *object = NULL;
     if (arrival)
         object = arrival->object ? arrival->object : builder->objects.of_site[arrival->site];
@@ -195,7 +196,7 @@ static void take_sample(const struct mw_seat *seat, const struct mw_sample_recor
     load->samples++;
     load->node = mw_nodes_of_seat(profile->nodes, seat);
     const struct arrival *arrival = sample->address ? take_access(builder, seat, sample) : NULL;
-    if (sample->loop)
+    if (sample->flags & MW_SAMPLE_IN_LOOP)
         take_turn(builder, seat->thread, sample, arrival);
     if (builder->batched == BATCH)
         deliver_batch(builder);

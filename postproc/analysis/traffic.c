@@ -103,8 +103,8 @@ static void note_access(struct stream *stream, struct sighting now, double acces
 void mw_traffic_add(struct mw_traffic_counter *counter, uint32_t thread, uint64_t number, uint32_t loop_key,
                     const struct mw_sample_record *sample, struct mw_object *object)
 {
-    struct sighting now = { thread + 1, number, sample->turn, sample->address };
     struct loop *loop = find_or_add(counter->loops, GUINT_TO_POINTER(loop_key), sizeof(*loop));
+    struct sighting now = { thread + 1, number, loop->last.turn + sample->turns, sample->address };
     if (!loop->samples++)
         loop->streams = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!(sample->flags & MW_SAMPLE_LOOP_BEGUN_AGAIN))

@@ -266,10 +266,13 @@ void mw_loop_follow(struct mw_loop *loop, struct mw_code *code, const uint64_t *
     }
     if (counters[0] == counters[1])
         return;
-    sample->loop = loop->start;
-    sample->turn = turn_of(counters[0], counters[1]);
+    uint64_t turn = turn_of(counters[0], counters[1]);
+    sample->flags |= MW_SAMPLE_IN_LOOP;
+    sample->into_loop = sample->ip - loop->start;
+    sample->turns = loop->turn ? (int32_t)(turn - loop->turn) : 0;
     if (has_begun_again(loop, registers))
         sample->flags |= MW_SAMPLE_LOOP_BEGUN_AGAIN;
+    loop->turn = turn;
     memcpy(loop->registers, registers, sizeof(loop->registers));
     if (sample->address && sample->ip >= loop->head && sample->ip < loop->end)
         sample->accesses_a_turn = count_copies(loop, code, sample->ip);

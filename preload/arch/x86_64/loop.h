@@ -11,11 +11,11 @@
 /* A stretch of code. It is a loop that can be followed if its counter has an ip. */
 struct mw_loop {
     uintptr_t start, end;
-    uintptr_t head;                   /* where each turn begins: `start` or before */
-    struct mw_instruction counter;    /* its address, which may be a bare register, moves steadily */
-    uint32_t written;                 /* registers */
-    uint32_t stepped;                 /* those of them that move steadily */
-    uint64_t registers[MW_REGISTERS]; /* at its last sample */
+    uintptr_t head;                         /* where each turn begins: `start` or before */
+    struct mw_instruction counter;          /* its address, which may be a bare register, moves steadily */
+    uint32_t written;                       /* registers */
+    uint32_t stepped;                       /* those of them that move steadily */
+    uint64_t turn, registers[MW_REGISTERS]; /* at its last sample */
 };
 
 /* Ready when zero. */
@@ -27,7 +27,7 @@ struct mw_loops {
 
 /* The innermost loop around the sample, if it has a counter. Call once for each sample. */
 struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, const uint64_t *registers);
-/* Sets the sample's loop, turn and accesses_a_turn. Call once it has its address. */
+/* Sets the sample's fields for a loop. Call once it has its address. */
 void mw_loop_follow(struct mw_loop *loop, struct mw_code *code, const uint64_t *registers,
                     struct mw_sample_record *sample);
 
