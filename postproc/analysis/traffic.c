@@ -27,6 +27,8 @@
 #define IN_STEP_PART 0.25
 #define IN_STEP_SLACK_BYTES 256
 #define IN_STEP_LEAST_TURNS 4096
+/* Tell a loop's instructions apart, or nearly. */
+#define SPOTS 256
 
 struct sighting {
     uint32_t thread_plus_1;
@@ -38,6 +40,8 @@ struct stream {
     struct sighting last;
     double samples, accesses;
     double samples_in_step, lines_in_step;
+    double presence; /* over its samples, the sum of its share of their instruction's: the loop may serve
+                        others too */
 };
 
 struct loop {
@@ -47,6 +51,8 @@ struct loop {
         uint64_t moves, turns;
     } bins[BINS];
     GHashTable *streams; /* by object */
+    uint32_t samples_at[SPOTS];
+    GHashTable *stream_samples_at; /* by stream * SPOTS + spot */
 };
 
 struct mw_traffic_counter {
@@ -56,6 +62,7 @@ struct mw_traffic_counter {
 static void free_loop(void *loop)
 {
     g_hash_table_unref(((struct loop *)loop)->streams);
+    g_hash_table_unref(((struct loop *)loop)->stream_samples_at);
     g_free(loop);
 }
 
@@ -105,14 +112,22 @@ void mw_traffic_add(struct mw_traffic_counter *counter, uint32_t thread, uint64_
 {
     struct loop *loop = find_or_add(counter->loops, GUINT_TO_POINTER(loop_key), sizeof(*loop));
     struct sighting now = { thread + 1, number, loop->last.turn + sample->turns, sample->address };
-    if (!loop->samples++)
+    if (!loop->samples++) {
         loop->streams = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        loop->stream_samples_at = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    }
     if (!(sample->flags & MW_SAMPLE_LOOP_BEGUN_AGAIN))
         note_move(loop, now);
     loop->last = now;
-    if (object && sample->accesses_a_turn)
-        note_access(find_or_add(loop->streams, object, sizeof(struct stream)), now,
-                    (double)sample->accesses_a_turn);
+    if (!object || !sample->accesses_a_turn)
+        return;
+    struct stream *stream = find_or_add(loop->streams, object, sizeof(*stream));
+    size_t spot = sample->into_loop / 2 % SPOTS;
+    uint32_t *samples_here = find_or_add(
+        loop->stream_samples_at, GSIZE_TO_POINTER((size_t)stream * SPOTS + spot), sizeof(*samples_here));
+    ++*samples_here;
+    loop->samples_at[spot]++;
+    note_access(stream, now, (double)sample->accesses_a_turn);
 }
 
 static struct bin sum_of_bins(const struct loop *loop, int first, int last)
@@ -140,18 +155,27 @@ static double count_turns(const struct loop *loop)
     return (double)believed.turns / (double)believed.moves * (double)loop->samples;
 }
 
+static void add_presence(void *key, void *samples_here, void *loop)
+{
+    struct stream *stream = (struct stream *)((size_t)key / SPOTS);
+    stream->presence +=
+        pow(*(uint32_t *)samples_here, 2) / ((struct loop *)loop)->samples_at[(size_t)key % SPOTS];
+}
+
 static void credit_objects(void *key, void *value, void *unused)
 {
     const struct loop *loop = value;
     double turns = count_turns(loop);
     GHashTableIter streams;
     (void)unused;
+    g_hash_table_foreach(loop->stream_samples_at, add_presence, value);
     for (g_hash_table_iter_init(&streams, loop->streams); g_hash_table_iter_next(&streams, &key, &value);) {
         const struct stream *stream = value;
         struct mw_traffic *traffic = &((struct mw_object *)key)->traffic;
-        double accesses = turns * (stream->samples_in_step >= IN_STEP_PART * stream->samples
-                                       ? stream->lines_in_step / stream->samples_in_step
-                                       : stream->accesses / stream->samples);
+        double accesses = turns * stream->presence / stream->samples *
+                          (stream->samples_in_step >= IN_STEP_PART * stream->samples
+                               ? stream->lines_in_step / stream->samples_in_step
+                               : stream->accesses / stream->samples);
         if (accesses > 0) {
             traffic->samples += stream->samples;
             traffic->accesses += accesses;

@@ -13,7 +13,7 @@ struct mw_placed_block {
 };
 
 struct mw_placed {
-    uintptr_t passed_below; /* while only placing, nothing lower is placed or ours; otherwise 0 */
+    uintptr_t passed_below; /* no block at a lower address is placed or our own; 0 while recording */
     uint8_t counts[1 << MW_PLACED_SET_BITS]; /* of each set's blocks: all that most frees look at */
     uintptr_t keys[1 << MW_PLACED_SET_BITS][MW_PLACED_WAYS];
     struct mw_placed_block blocks[1 << MW_PLACED_SET_BITS][MW_PLACED_WAYS];

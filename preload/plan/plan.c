@@ -201,18 +201,20 @@ bool mw_plan_start(struct mw_thread *first, const struct mw_birth *birth)
     first_pid = mw_syscall(SYS_getpid);
     /* Only then does a free look at its block's size. */
     mw_heap.stamped = true;
-    if (!first)
-        mw_placed.passed_below = (uintptr_t)mw_own_heap;
     mw_pins_start();
     place_variables(first, NULL);
     MW_STORE(mw_plan_state.is_active, true);
-    if (!first) {
+    if (!first)
         MW_STORE(mw_plan_state.least_unrecorded, MW_PLAN_LEAST_BYTES);
-        MW_STORE(mw_plan_state.passed_below, MW_PLAN_LEAST_BYTES);
-    }
     if (!first && !mw_setting_number(MW_SET_QUIET))
         mw_say("applying %s, recording nothing", mw_setting_text(MW_SET_PLAN));
     return true;
+}
+
+void mw_plan_pass_the_rest(void)
+{
+    MW_STORE(mw_plan_state.passed_below, MW_PLAN_LEAST_BYTES);
+    MW_STORE(mw_placed.passed_below, (uintptr_t)mw_own_heap);
 }
 
 static void after_fork(void)

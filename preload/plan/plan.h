@@ -11,7 +11,7 @@
 
 struct mw_plan_state {
     uint64_t least_unrecorded; /* the size from which a pass-through allocation is looked at */
-    uint64_t passed_below;     /* the same while only placing, and otherwise 0 */
+    uint64_t passed_below;     /* a size; 0 while recording */
     bool is_active;
 };
 
@@ -22,6 +22,8 @@ bool mw_plan_is_all(void);
 /* At start-up, with signals blocked. True if the plan is for this program. `first` is NULL when only placing.
  */
 bool mw_plan_start(struct mw_thread *first, const struct mw_birth *birth);
+/* For a process that records nothing, before any block is placed: lets most calls skip the wrappers. */
+void mw_plan_pass_the_rest(void);
 /* From the constructor. */
 void mw_plan_watch_forks(void);
 /* Takes back every policy and makes no more system calls. */

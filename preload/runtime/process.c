@@ -145,6 +145,7 @@ static void start_placing(const struct mw_birth *birth)
 {
     mw_clock_start();
     MW_STORE(mw_process.phase, MW_PLACING);
+    mw_plan_pass_the_rest();
     if (!mw_plan_start(NULL, birth))
         MW_STORE(mw_process.phase, MW_FINISHED);
 }
@@ -215,8 +216,10 @@ void mw_process_start(void)
     mw_next_use_own_heap(true);
     mw_process_aside(start, &birth);
     mw_next_use_own_heap(false);
-    if (MW_LOAD(mw_process.phase) == MW_STARTING)
+    if (MW_LOAD(mw_process.phase) == MW_STARTING) {
         MW_STORE(mw_process.phase, MW_FINISHED);
+        mw_plan_pass_the_rest();
+    }
 }
 
 static void restart_in_child(void *frame)

@@ -26,8 +26,7 @@ struct mw_path {
     struct mw_step steps[];
 };
 
-/* How much stack lies above a frame. On one that is not the thread's own, such as a fiber's, nothing may be
- * read. */
+/* 0 on a stack that is not the thread's own, such as a fiber's, where nothing may be read. */
 MW_INLINE uintptr_t mw_stack_above(const struct mw_thread *self, const uintptr_t *frame)
 {
     uintptr_t below = (uintptr_t)frame - self->stack.start;

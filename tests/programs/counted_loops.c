@@ -1,4 +1,4 @@
-/* Loops of several shapes, each with an array of its own. Prints each array's name and true count of
+/* Loops of several shapes, with their arrays. Prints each array's name and true count of
  * accesses. */
 #include <stdint.h>
 #include <stdio.h>
@@ -49,21 +49,26 @@ __attribute__((noinline)) static void chase(uint64_t *words)
 int main(void)
 {
     uint64_t *walked = malloc(WORDS * sizeof(*walked));
+    uint64_t *seldom = malloc(WORDS * sizeof(*seldom));
     uint64_t *reversed = malloc(WORDS * sizeof(*reversed));
     uint64_t *gathered = malloc(WORDS * sizeof(*gathered));
     uint64_t *chased = malloc(WORDS * sizeof(*chased));
     memset(walked, 1, WORDS * sizeof(*walked));
+    memset(seldom, 1, WORDS * sizeof(*seldom));
     memset(reversed, 1, WORDS * sizeof(*reversed));
     memset(gathered, 1, WORDS * sizeof(*gathered));
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         walk(walked);
+        if (sweep % 2)
+            walk(seldom);
         walk_back(reversed);
     }
     gather(gathered);
     chase(chased);
-    printf("walked %zu\nreversed %zu\ngathered %zu\n", SWEEPS * WORDS / LINE_WORDS,
-           SWEEPS * WORDS / LINE_WORDS / 2, LOOKUPS);
+    size_t lines = SWEEPS * WORDS / LINE_WORDS;
+    printf("walked %zu\nseldom %zu\nreversed %zu\ngathered %zu\n", lines, lines / 2, lines / 2, LOOKUPS);
     free(walked);
+    free(seldom);
     free(reversed);
     free(gathered);
     free(chased);

@@ -15,8 +15,7 @@ struct mw_decoder {
 
 /* Always 0. Says in `why` if this build cannot decode. */
 int mw_address_probe(struct mw_text *why);
-/* Sets the sample's ip, address and flags if the registers determine an access, and its loop if it has one.
- */
+/* Sets the sample's ip, address and flags if the registers determine an access, and its loop if any. */
 void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, struct mw_sample_record *sample);
 
 #endif

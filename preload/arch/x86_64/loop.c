@@ -27,10 +27,14 @@
          (instruction).length && (instruction).ip < (loop)->end;                                             \
          (instruction) = mw_code_at(code, (instruction).ip + (instruction).length))
 
+static bool jumps(const struct mw_instruction *instruction)
+{
+    return instruction->operation == MW_OP_JUMP || instruction->operation == MW_OP_JUMP_IF;
+}
+
 static bool jumps_back(const struct mw_instruction *instruction)
 {
-    return (instruction->operation == MW_OP_JUMP || instruction->operation == MW_OP_JUMP_IF) &&
-           (uintptr_t)instruction->immediate <= instruction->ip;
+    return jumps(instruction) && (uintptr_t)instruction->immediate <= instruction->ip;
 }
 
 static bool ends_stretch(const struct mw_instruction *instruction)
@@ -63,8 +67,7 @@ static bool is_linear(const struct mw_instruction *instruction)
     return linear & BIT(instruction->operation);
 }
 
-/* What the loop still needs after a call survives it, whatever the convention: the compiler knew the callee.
- */
+/* Whatever the convention says, what the loop needs survives its calls: the compiler knew the callee. */
 static void run_one(struct mw_machine *machine, const struct mw_loop *loop,
                     const struct mw_instruction *instruction)
 {
@@ -221,12 +224,17 @@ static bool is_copy(const struct mw_loop *loop, struct mw_access a, struct mw_ac
            b.base != MW_REG_IP;
 }
 
+/* 0 for an access that some turns may jump over. */
 static unsigned count_copies(const struct mw_loop *loop, struct mw_code *code, uintptr_t ip)
 {
     struct mw_instruction sampled = mw_code_at(code, ip);
     unsigned count = 0, kind = sampled.access_flags & MW_SAMPLE_LOAD ? MW_SAMPLE_LOAD : MW_SAMPLE_STORE;
-    FOR_EACH_INSTRUCTION (instruction, code, loop)
+    FOR_EACH_INSTRUCTION (instruction, code, loop) {
+        uintptr_t target = (uintptr_t)instruction.immediate;
+        if (jumps(&instruction) && instruction.ip < ip && target > ip && target < loop->end)
+            return 0;
         count += (instruction.access_flags & kind) && is_copy(loop, sampled.access, instruction.access);
+    }
     return count;
 }
 
