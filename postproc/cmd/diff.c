@@ -40,16 +40,17 @@ static int run(char **argv, GError **error)
         { "max-rise", 0, 0, G_OPTION_ARG_FILENAME, &share, "let a share rise by this much (15)", "POINTS" },
         { "max-growth", 0, 0, G_OPTION_ARG_FILENAME, &growth, "let remote accesses and latency grow (30)",
           "PERCENT" },
-        { "min-impact", 0, 0, G_OPTION_ARG_FILENAME, &impact, "ignore changes up to this part of the run (2)",
-          "PERCENT" },
+        { "min-impact", 0, 0, G_OPTION_ARG_FILENAME, &impact,
+          "ignore changes up to this part of the run (1 or 2)", "PERCENT" },
         { 0 },
     };
     struct mw_profile_options options;
-    struct mw_tolerances tolerances = { .share = 0.15, .growth = 0.3, .impact = 0.02 };
+    struct mw_tolerances tolerances = { .share = 0.15, .growth = 0.3, .impact = 0.02, .sure_impact = 0.01 };
     g_auto(GStrv) operands = mw_selection_parse(&mw_command_diff, argv, entries, &options, error);
     if (!operands || !parse_percent("max-rise", share, &tolerances.share, error) ||
         !parse_percent("max-growth", growth, &tolerances.growth, error) ||
-        !parse_percent("min-impact", impact, &tolerances.impact, error))
+        !parse_percent("min-impact", impact, &tolerances.impact, error) ||
+        !parse_percent("min-impact", impact, &tolerances.sure_impact, error))
         return MW_EXIT_ERROR;
 
     g_autoptr(mw_side) base = load(operands[0], more_base, &options, error);

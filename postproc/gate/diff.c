@@ -1,6 +1,7 @@
 #include "gate/diff.h"
 
 #include "gate/growth.h"
+#include "gate/mix.h"
 #include "gate/verdict.h"
 
 #include <math.h>
@@ -38,6 +39,7 @@ struct change {
     struct mw_interval interval; /* 0 is no change, and more is worse */
     double tolerance;
     double weight; /* as a part of the run; its sign is ignored */
+    bool is_sure;
 };
 
 static double part_of_run(const struct mw_side *side, double samples)
@@ -51,13 +53,21 @@ static double weight_of(const struct judge *judge, const struct subject *subject
                 subject->new ? part_of_run(judge->comparison.new, subject->new->samples) : 0);
 }
 
+/* A rise weighs by what the object now is, and a fall by what it was. */
+static double weight_of_shift(const struct judge *judge, const struct subject *subject, double points)
+{
+    return points * (points > 0 ? part_of_run(judge->comparison.new, subject->new->samples)
+                                : part_of_run(judge->comparison.base, subject->base->samples));
+}
+
 /* Adds a finding with this message if the change matters, and returns its outcome. */
 G_GNUC_PRINTF(4, 5)
 static enum mw_outcome weigh(const struct judge *judge, struct subject *subject, struct change change,
                              const char *format, ...)
 {
     enum mw_outcome outcome = mw_interval_judge(change.interval, change.tolerance);
-    double least = judge->tolerances->impact * (outcome == MW_OUTCOME_UNSURE ? 2 : 1);
+    double least = change.is_sure ? judge->tolerances->sure_impact
+                                  : judge->tolerances->impact * (outcome == MW_OUTCOME_UNSURE ? 2 : 1);
     if (outcome == MW_OUTCOME_SAME || !(fabs(change.weight) > least))
         return MW_OUTCOME_SAME;
     va_list arguments;
@@ -113,7 +123,8 @@ static void judge_balance(const struct judge *judge, struct subject *subject, do
     if (mw_usage_is_local(change.value < 0 ? subject->base : subject->new))
         return;
     weigh(judge, subject,
-          (struct change){ "busiest-node", change, tolerance, change.value * weight_of(judge, subject) },
+          (struct change){ "busiest-node", change, tolerance, weight_of_shift(judge, subject, change.value),
+                           false },
           "the busiest node's share of its accesses went from %.0f%% to %.0f%%",
           100 * busiest_node(judge, subject->base).value, 100 * busiest_node(judge, subject->new).value);
 }
@@ -135,11 +146,11 @@ static enum mw_outcome judge_share(const struct judge *judge, struct subject *su
     double expected = subject->base->remote * mw_comparison_scale(&judge->comparison);
     if (change.value > 0 && subject->new->remote <= expected *(1 + change.value / 2))
         return MW_OUTCOME_SAME;
-    double weight = change.value * weight_of(judge, subject);
-    return weigh(judge, subject, (struct change){ "remote-share", change, judge->tolerances->share, weight },
-                 "its remote share went from %.0f%% to %.0f%%",
-                 100 * mw_usage_remote_share(subject->base).value,
-                 100 * mw_usage_remote_share(subject->new).value);
+    double weight = weight_of_shift(judge, subject, change.value), tolerance = judge->tolerances->share;
+    return weigh(
+        judge, subject, (struct change){ "remote-share", change, tolerance, weight, change.low > tolerance },
+        "its remote share went from %.0f%% to %.0f%%", 100 * mw_usage_remote_share(subject->base).value,
+        100 * mw_usage_remote_share(subject->new).value);
 }
 
 /* Whether a rise of the remote share is the price of interleaving, paid by threads that were next to the
@@ -177,7 +188,7 @@ static void judge_growth(const struct judge *judge, struct subject *subject, str
         mw_usage_is_local(growth.excess < 0 ? subject->base : subject->new))
         return;
     struct change change = { "remote-count", logarithm(growth.ratio), log1p(judge->tolerances->growth),
-                             part_of_run(judge->comparison.new, growth.excess) / GROWTH_IMPACT };
+                             part_of_run(judge->comparison.new, growth.excess) / GROWTH_IMPACT, false };
     g_autofree char *message = describe_growth(judge, subject, growth);
     if (!growth.is_compilers)
         weigh(judge, subject, change, "%s", message);
@@ -202,7 +213,8 @@ static void judge_latency(const struct judge *judge, struct subject *subject)
         mw_json_interval((struct mw_interval){ exp(change.value), exp(change.low), exp(change.high) }));
     /* The mean of the run, like its share, moves with the mix of objects. */
     double weight = subject->named ? weight_of(judge, subject) / GROWTH_IMPACT : 0;
-    weigh(judge, subject, (struct change){ "latency", change, log1p(judge->tolerances->growth), weight },
+    weigh(judge, subject,
+          (struct change){ "latency", change, log1p(judge->tolerances->growth), weight, false },
           "its mean latency went from %.0f to %.0f cycles", before.value, after.value);
 }
 
@@ -218,7 +230,7 @@ static void judge_arrival(const struct judge *judge, struct subject *subject, bo
         mw_interval_share(0, (arrived ? judge->comparison.base : judge->comparison.new)->total.samples);
     struct mw_interval change =
         arrived ? mw_interval_difference(none, part) : mw_interval_difference(part, none);
-    weigh(judge, subject, (struct change){ "remote-count", change, 0, part.value / GROWTH_IMPACT },
+    weigh(judge, subject, (struct change){ "remote-count", change, 0, part.value / GROWTH_IMPACT, false },
           arrived ? "it is new, %.0f%% remote, and its remote accesses are %.0f%% of the run"
                   : "it is gone; it was %.0f%% remote, and its remote accesses were %.0f%% of the run",
           100 * mw_usage_remote_share(object).value, 100 * part.value);
@@ -301,25 +313,6 @@ static enum mw_outcome judge_objects(const struct judge *judge, bool placed)
     return heaviest;
 }
 
-/* The rise of the run's remote share, had each object kept its part of the run. */
-static double rise_at_same_mix(const struct mw_comparison *comparison)
-{
-    double base_all = mw_usage_placed(&comparison->base->total),
-           new_all = mw_usage_placed(&comparison->new->total);
-    double rise = 0;
-    for (guint i = 0; i < comparison->pairs->len; i++) {
-        const struct mw_pair *pair = &g_array_index(comparison->pairs, struct mw_pair, i);
-        struct mw_usage none = { 0 };
-        const struct mw_usage *base = pair->base ? pair->base : &none, *new = pair->new ? pair->new : &none;
-        double before = mw_usage_placed(base), after = mw_usage_placed(new);
-        if (before && after)
-            rise += (new->remote / after - base->remote / before) * after / new_all;
-        else
-            rise += new->remote / new_all - base->remote / base_all;
-    }
-    return rise;
-}
-
 /* A rebuild can give addresses to a loop that had none, and then the two runs' totals are of other accesses.
  */
 static bool covers_alike(const struct mw_comparison *comparison)
@@ -344,9 +337,11 @@ static void judge_run(const struct judge *judge, bool placed, enum mw_outcome of
     struct mw_interval change = measure_share(judge, &run);
     if (judge->is_sound && of_objects != MW_OUTCOME_WORSE && covers_alike(&judge->comparison)) {
         bool spread = is_spread(judge, &run, change);
-        if (rise_at_same_mix(&judge->comparison) > judge->tolerances->share && !spread)
+        if (mw_rise_at_same_mix(&judge->comparison) > judge->tolerances->share && !spread)
             judge_share(judge, &run, change);
-        judge_balance(judge, &run, 2 * judge->tolerances->share);
+        if (fabs(busiest_node(judge, run.new).value - mw_busiest_at_new_mix(&judge->comparison)) >
+            judge->tolerances->share)
+            judge_balance(judge, &run, 2 * judge->tolerances->share);
     }
     judge_latency(judge, &run);
     json_object_set_new(run.row, "outcome", json_string(mw_outcome_names[run.outcome]));

@@ -107,6 +107,24 @@ setup() {
     judge 3 diff base.json flipping.json
 }
 
+@test "an object that has all but gone from the run may turn remote" {
+    make_report new 'object("grid"; 0; 4), object("table"; 250; 750)'
+    judge 0 diff base.json new.json
+}
+
+@test "a small object that surely turns remote fails" {
+    make_report base 'object("grid"; 3000; 0), object("scratch"; 60; 0)'
+    make_report new 'object("grid"; 3000; 0), object("scratch"; 15; 45)'
+    judge 1 diff base.json new.json
+    judge 0 diff base.json new.json --min-impact 2
+}
+
+@test "the run's busiest node may follow the time that its objects take" {
+    make_report base '((object("grid"; 2000; 0) | spread), object("table"; 100; 300)) | .compiler = "gcc -O2"'
+    make_report new '((object("grid"; 900; 0) | spread), object("table"; 400; 1200)) | .compiler = "gcc -O1"'
+    judge 0 diff base.json new.json
+}
+
 @test "a run of fixed length may do more on a faster machine" {
     make_report base '(object("grid"; 1000; 0), object("table"; 250; 750)) | counted(1000)'
     make_report faster '(object("grid"; 1000; 0), object("table"; 250; 750)) | counted(1800)'
