@@ -64,15 +64,15 @@ static void shapes(void)
     static APART void name(unsigned route, unsigned left)                                                    \
     {                                                                                                        \
         keep(room);                                                                                          \
-        next[left % 10](route, left / 10);                                                                   \
+        (next)[left % 10](route, left / 10);                                                                 \
         keep(NULL);                                                                                          \
     }
 #define HOPS(stage, next)                                                                                    \
     HOP(stage##_hop_1, next, NULL)                                                                           \
     HOP(stage##_hop_2, next, alloca(64))                                                                     \
     HOP(stage##_hop_3, next, alloca(16 * (nrand48(seed) % 6)))                                               \
-    static void (*volatile stage[])(unsigned, unsigned) = { NULL, stage##_hop_1, stage##_hop_2,              \
-                                                            stage##_hop_3 };
+    static void (*volatile(stage)[])(unsigned, unsigned) = { NULL, stage##_hop_1, stage##_hop_2,             \
+                                                             stage##_hop_3 };
 
 static unsigned short seed[3];
 
