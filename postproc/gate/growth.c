@@ -146,9 +146,9 @@ static bool are_equally_long(const struct mw_comparison *comparison)
 
 static bool compilers_differ(const struct mw_pair *pair)
 {
-    const json_t *base = json_object_get(pair->base->json, "compiler"),
-                 *new = json_object_get(pair->new->json, "compiler");
-    return base && new && !json_equal(base, new);
+    const json_t *base = pair->base->json, *new = pair->new->json;
+    return mw_json_has(base, "compiler") && mw_json_has(new, "compiler") &&
+           g_ascii_strcasecmp(mw_json_text(base, "compiler"), mw_json_text(new, "compiler")) != 0;
 }
 
 static double run_variance(const struct mw_side *side, const struct mw_usage *object, enum mw_basis basis,
