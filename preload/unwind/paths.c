@@ -151,8 +151,8 @@ static const struct mw_path *add_path(struct mw_thread *self, struct branching b
     return branching.result;
 }
 
-static const struct mw_path *walk_tree(struct mw_thread *self, const uintptr_t *frame,
-                                       const struct mw_path *path, struct mw_trail *trail)
+MW_INLINE const struct mw_path *walk_tree(struct mw_thread *self, const uintptr_t *frame,
+                                          const struct mw_path *path, struct mw_trail *trail)
 {
     struct mw_walk walk = mw_walk_start(frame, mw_stack_above(self, frame), trail);
     uintptr_t found = frame[1];
@@ -162,20 +162,16 @@ static const struct mw_path *walk_tree(struct mw_thread *self, const uintptr_t *
             return add_path(self, (struct branching){ frame, path, first, found, by_site[OVERFLOW_SITE] },
                             trail);
         path = branch;
-        const struct mw_step *step = path->steps;
-        do {
-            if (step->rebase == MW_STEP_LAST)
-                return path;
-            found = mw_walk_step(&walk, step++);
-        } while (found == step->return_address);
-        first += step - path->steps;
+        const struct mw_step *step = mw_walk_agreeing(&walk, path->steps, &found);
+        if (MW_LIKELY(step->rebase == MW_STEP_LAST))
+            return path;
+        first += step + 1 - path->steps;
     }
 }
 
-const struct mw_path *mw_path_here(struct mw_thread *self, const uintptr_t *frame)
+const struct mw_path *mw_path_walked(struct mw_thread *self, const uintptr_t *frame, bool small)
 {
-    struct mw_trail unused;
-    return walk_tree(self, frame, NULL, &unused);
+    return walk_tree(self, frame, small ? &small_root : NULL, NULL);
 }
 
 uint32_t mw_site_sought(struct mw_thread *self, const uintptr_t *frame, bool small)
@@ -185,6 +181,7 @@ uint32_t mw_site_sought(struct mw_thread *self, const uintptr_t *frame, bool sma
     uint32_t site = set[1].count ? mw_trail_site(&set[1], frame, span, small) : 0;
     if (site)
         return site;
+    mw_trail_count_miss(&self->trails);
     site = walk_tree(self, frame, small ? &small_root : NULL, &laid)->site;
     mw_trail_remember(set, &laid, frame, span, small, site);
     return site;

@@ -34,7 +34,14 @@ MW_INLINE uintptr_t mw_stack_above(const struct mw_thread *self, const uintptr_t
 }
 
 /* Never NULL. */
-const struct mw_path *mw_path_here(struct mw_thread *self, const uintptr_t *frame);
+const struct mw_path *mw_path_walked(struct mw_thread *self, const uintptr_t *frame, bool small);
+
+static inline const struct mw_path *mw_path_here(struct mw_thread *self, const uintptr_t *frame)
+{
+    return mw_path_walked(self, frame, false);
+}
+
+/* For a path that is not along the latest trail. */
 uint32_t mw_site_sought(struct mw_thread *self, const uintptr_t *frame, bool small);
 
 /*
@@ -43,6 +50,8 @@ uint32_t mw_site_sought(struct mw_thread *self, const uintptr_t *frame, bool sma
  */
 MW_INLINE uint32_t mw_site_here(struct mw_thread *self, const uintptr_t *frame, bool small)
 {
+    if (MW_UNLIKELY(self->trails.tries++ < 0))
+        return mw_path_walked(self, frame, small)->site;
     uint32_t site =
         mw_trail_site(mw_trail_set(&self->trails, frame), frame, mw_stack_above(self, frame), small);
     return MW_LIKELY(site) ? site : mw_site_sought(self, frame, small);

@@ -4,6 +4,9 @@
 
 #define SITES_BYTES (sizeof(*mw_trail_sites) << MW_TRAIL_SITES_BITS)
 #define RETURN_ADDRESS_WORD 1
+#define JUDGED_MISSES 256
+#define LEAST_TRIES_A_MISS 4
+#define RESTED_TRIES 16384
 
 uint64_t *mw_trail_sites;
 
@@ -41,6 +44,14 @@ void mw_trail_remember(struct mw_trail *set, struct mw_trail *laid, const uintpt
     if (held)
         MW_STORE(mw_trail_sites[mw_trail_place(hash) ^ 1], held);
     MW_STORE(*place, entry);
+}
+
+void mw_trail_count_miss(struct mw_trails *trails)
+{
+    if (++trails->misses < JUDGED_MISSES)
+        return;
+    trails->tries = trails->tries < JUDGED_MISSES * LEAST_TRIES_A_MISS ? -RESTED_TRIES : 0;
+    trails->misses = 0;
 }
 
 bool mw_trail_start(void)

@@ -26,6 +26,8 @@ struct mw_trail {
 
 /* A thread's own. Each set holds the latest two for the return addresses and frames that hash to it. */
 struct mw_trails {
+    int64_t tries; /* since `misses` was 0; while below zero, trails are being rested */
+    unsigned misses;
     struct mw_trail sets[1u << MW_TRAIL_SET_BITS][2];
 };
 
@@ -79,9 +81,11 @@ MW_INLINE uint32_t mw_trail_site(const struct mw_trail *trail, const uintptr_t *
     return MW_LIKELY(site < MW_MAX_SITES) ? site : 0;
 }
 
-/* Notes that a walk has read the word this many bytes above the frame. */
+/* Notes that a walk has read the word this many bytes above the frame. `trail` may be NULL. */
 MW_INLINE void mw_trail_lay(struct mw_trail *trail, uintptr_t offset)
 {
+    if (!trail)
+        return;
     if (offset % 8 || offset / 8 > UINT16_MAX)
         trail->count = MW_TRAIL_WORDS;
     if (trail->count < MW_TRAIL_WORDS)
@@ -92,8 +96,12 @@ MW_INLINE void mw_trail_lay(struct mw_trail *trail, uintptr_t offset)
 /* For a walk whose result depends on more than the words that it read. */
 MW_INLINE void mw_trail_spoil(struct mw_trail *trail)
 {
-    trail->count = MW_TRAIL_WORDS + 1;
+    if (trail)
+        trail->count = MW_TRAIL_WORDS + 1;
 }
+
+/* A miss costs more than a walk alone, so trails are rested for a while if they often miss. */
+void mw_trail_count_miss(struct mw_trails *trails);
 
 /* Takes a trail that has just been laid, and the site that it led to. */
 void mw_trail_remember(struct mw_trail *set, struct mw_trail *laid, const uintptr_t *frame, uintptr_t span,

@@ -27,8 +27,7 @@ static bool plan_step(struct layout *layout, struct mw_rule rule, struct mw_step
 unsigned mw_walk_plan(const uintptr_t *frame, uintptr_t span, unsigned depth, struct mw_step *steps,
                       bool *whole)
 {
-    struct mw_trail unused;
-    struct mw_walk walk = mw_walk_start(frame, span, &unused);
+    struct mw_walk walk = mw_walk_start(frame, span, NULL);
     struct layout layout = { 16, MW_STEP_REBASE };
     steps[0].return_address = frame[1];
     unsigned count = 1;

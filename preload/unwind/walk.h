@@ -15,9 +15,17 @@ enum {
 /* A return address, and the way from it to the next. */
 struct mw_step {
     uintptr_t return_address; /* 0: the path is cut here */
-    int32_t offset;           /* of the next return address, from the anchor */
-    int32_t rebase;           /* 0, or flags plus the offset of the saved frame pointer */
+    union {
+        struct {
+            int32_t offset; /* of the next return address, from the anchor */
+            int32_t rebase; /* 0, or flags plus the offset of the saved frame pointer */
+        };
+        uint64_t way; /* so one comparison finds a step with no rebase whose offset is within the stack */
+    };
 };
+
+/* The step along an ordinary chain of frame pointers. */
+#define MW_WAY_CHAINED ((uint64_t)MW_STEP_REBASE << 32 | 8)
 
 struct mw_walk {
     uintptr_t anchor, frame_pointer;
@@ -25,10 +33,11 @@ struct mw_walk {
     struct mw_trail *trail;
 };
 
-/* Starts at the wrapper's own return address, and lays `trail` anew. */
+/* Starts at the wrapper's own return address, and lays `trail` anew unless it is NULL. */
 MW_INLINE struct mw_walk mw_walk_start(const uintptr_t *frame, uintptr_t span, struct mw_trail *trail)
 {
-    trail->count = 0;
+    if (trail)
+        trail->count = 0;
     mw_trail_lay(trail, sizeof(*frame));
     return (struct mw_walk){ (uintptr_t)frame, 0, (uintptr_t)frame, span, trail };
 }
@@ -55,6 +64,35 @@ MW_INLINE uintptr_t mw_walk_step(struct mw_walk *walk, const struct mw_step *ste
         }
     }
     return mw_walk_read(walk, walk->anchor + step->offset);
+}
+
+/*
+ * Follows steps for as long as the stack agrees with them. Returns the last one, or the one whose next
+ * return address is *found instead. The two common ways have tight loops of their own, which lay no trail.
+ */
+MW_INLINE const struct mw_step *mw_walk_agreeing(struct mw_walk *walk, const struct mw_step *step,
+                                                 uintptr_t *found)
+{
+    for (;; step++) {
+        uintptr_t used = walk->anchor - walk->low,
+                  room = !walk->trail && used < walk->span ? walk->span - used : 0;
+        room = room < INT32_MAX ? room : INT32_MAX;
+#pragma GCC unroll 4
+        for (; step->way < room; step++)
+            if (MW_UNLIKELY((*found = *(const uintptr_t *)(walk->anchor + step->way)) !=
+                            step[1].return_address))
+                return step;
+        for (; step->way == MW_WAY_CHAINED && room; step++) {
+            uintptr_t next = *(const uintptr_t *)walk->anchor;
+            if (MW_UNLIKELY(next + 8 - walk->low >= walk->span || next < walk->low))
+                break;
+            walk->anchor = walk->frame_pointer = next;
+            if (MW_UNLIKELY((*found = *(const uintptr_t *)(next + 8)) != step[1].return_address))
+                return step;
+        }
+        if (step->rebase == MW_STEP_LAST || (*found = mw_walk_step(walk, step)) != step[1].return_address)
+            return step;
+    }
 }
 
 /*
