@@ -178,7 +178,7 @@ uint32_t mw_site_sought(struct mw_thread *self, const uintptr_t *frame, bool sma
 {
     struct mw_trail *set = mw_trail_set(&self->trails, frame), laid;
     uintptr_t span = mw_stack_above(self, frame);
-    uint32_t site = set[1].count ? mw_trail_site(&set[1], frame, span, small) : 0;
+    uint32_t site = mw_trail_site(&set[1], frame, span, small);
     if (site)
         return site;
     mw_trail_count_miss(&self->trails);

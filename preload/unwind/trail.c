@@ -25,7 +25,8 @@ static void finish(struct mw_trail *trail, const uintptr_t *frame, uintptr_t spa
         trail->words[i] = RETURN_ADDRESS_WORD;
     trail->seed = seed;
     trail->drift = drift;
-    trail->reach = 8 * furthest;
+    trail->reach = furthest;
+    trail->origin = mw_trail_origin(frame);
 }
 
 void mw_trail_remember(struct mw_trail *set, struct mw_trail *laid, const uintptr_t *frame, uintptr_t span,
@@ -34,7 +35,7 @@ void mw_trail_remember(struct mw_trail *set, struct mw_trail *laid, const uintpt
     if (laid->count > MW_TRAIL_WORDS || !span)
         return;
     finish(laid, frame, span);
-    if (set[0].seed != laid->seed)
+    if (set[0].seed != laid->seed || set[0].origin != laid->origin)
         set[1] = set[0];
     set[0] = *laid;
     uint64_t hash = mw_trail_hash(laid, frame, kind), entry = hash << MW_SITE_BITS | site;

@@ -19,8 +19,9 @@
 struct mw_trail {
     _Alignas(64) uint64_t seed; /* a hash of the rest */
     uint64_t drift;             /* of the hash, for each byte that saved frame pointers move with the frame */
-    uint32_t count;             /* may be over MW_TRAIL_WORDS while it is being laid */
-    uint32_t reach;             /* the largest offset, in bytes */
+    uint32_t origin;            /* from mw_trail_origin: it is only followed from where it was laid */
+    uint16_t count;             /* may be over MW_TRAIL_WORDS while it is being laid */
+    uint16_t reach;             /* the largest of `words` */
     uint16_t words[MW_TRAIL_WORDS]; /* above the wrapper's frame */
 };
 
@@ -34,9 +35,14 @@ struct mw_trails {
 /* For all threads. An entry is a hash, shifted left over its site. */
 extern MW_HIDDEN uint64_t *mw_trail_sites;
 
+MW_INLINE uint32_t mw_trail_origin(const uintptr_t *frame)
+{
+    return (frame[1] ^ (uintptr_t)frame << 16) * MW_GOLDEN >> 32;
+}
+
 MW_INLINE struct mw_trail *mw_trail_set(struct mw_trails *trails, const uintptr_t *frame)
 {
-    return trails->sets[(frame[1] ^ (uintptr_t)frame << 16) * MW_GOLDEN >> (64 - MW_TRAIL_SET_BITS)];
+    return trails->sets[mw_trail_origin(frame) >> (32 - MW_TRAIL_SET_BITS)];
 }
 
 /* Odd, unrelated to each other, and short enough for an instruction to hold. */
@@ -72,7 +78,7 @@ MW_INLINE size_t mw_trail_place(uint64_t hash)
 MW_INLINE uint32_t mw_trail_site(const struct mw_trail *trail, const uintptr_t *frame, uintptr_t span,
                                  unsigned kind)
 {
-    if (MW_UNLIKELY(trail->reach >= span))
+    if (MW_UNLIKELY(trail->origin != mw_trail_origin(frame) || sizeof(*frame) * trail->reach >= span))
         return 0;
     uint64_t hash = mw_trail_hash(trail, frame, kind);
     uint64_t site = MW_LOAD(mw_trail_sites[mw_trail_place(hash)]) ^ hash << MW_SITE_BITS;
