@@ -5,7 +5,6 @@
 #include "analysis/profile.h"
 
 #define MW_PAGE_BYTES 4096
-#define MW_LINE_BYTES 64
 
 /* A worker is a slot in a process, so threads that are made anew for each phase stay the same workers. */
 struct mw_workers {

@@ -9,6 +9,8 @@
 #include "analysis/nodes.h"
 #include "symbols/symbols.h"
 
+#define MW_LINE_BYTES 64
+
 #define MW_NO_INDEX UINT32_MAX
 
 /* Why a page is where it is. */

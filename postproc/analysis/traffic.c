@@ -10,7 +10,6 @@
 
 #include <math.h>
 
-#define CACHE_LINE_BYTES 64
 /* Paces are binned by their logarithm. The last bin holds those that no processor reaches. */
 #define BINS_AN_OCTAVE 3
 #define BINS (25 * BINS_AN_OCTAVE)
@@ -40,8 +39,7 @@ struct stream {
     struct sighting last;
     double samples, accesses;
     double samples_in_step, lines_in_step;
-    double presence; /* over its samples, the sum of its share of their instruction's: the loop may serve
-                        others too */
+    double presence; /* the sum, over its samples, of its share of the samples at their instruction */
 };
 
 struct loop {
@@ -102,7 +100,7 @@ static void note_access(struct stream *stream, struct sighting now, double acces
     if (now.thread_plus_1 == stream->last.thread_plus_1 && turns >= IN_STEP_LEAST_TURNS &&
         fabs(bytes - stride * turns) <= 2 * stride + IN_STEP_SLACK_BYTES) {
         stream->samples_in_step++;
-        stream->lines_in_step += fmin(stride / CACHE_LINE_BYTES, accesses);
+        stream->lines_in_step += fmin(stride / MW_LINE_BYTES, accesses);
     }
     stream->last = now;
 }

@@ -349,8 +349,8 @@ static void judge_run(const struct judge *judge, bool placed, enum mw_outcome of
 
 static void note_pace(const struct judge *judge)
 {
-    const struct mw_side *base = judge->comparison.base, *new = judge->comparison.new;
-    double ratio = new->total.samples / base->total.samples / mw_comparison_scale(&judge->comparison);
+    const struct mw_side *new = judge->comparison.new;
+    double ratio = mw_comparison_ratio(&judge->comparison);
     if (isfinite(ratio) && ratio > 1 + judge->tolerances->growth && !mw_side_counts_events(new) &&
         mw_verdict_status(judge->verdict) == MW_VERDICT_PASS)
         mw_verdict_note(judge->verdict,

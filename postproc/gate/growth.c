@@ -51,6 +51,11 @@ double mw_comparison_scale(const struct mw_comparison *comparison)
     return periods * new->runs / base->runs;
 }
 
+double mw_comparison_ratio(const struct mw_comparison *comparison)
+{
+    return comparison->new->total.samples / comparison->base->total.samples / mw_comparison_scale(comparison);
+}
+
 static bool is_near(const json_t *a, const json_t *b)
 {
     return g_str_equal(mw_json_text(a, "function"), mw_json_text(b, "function")) &&
@@ -140,7 +145,7 @@ static bool are_equally_long(const struct mw_comparison *comparison)
 {
     const struct mw_side *base = comparison->base, *new = comparison->new;
     double on_the_wall = new->seconds / new->runs / (base->seconds / base->runs);
-    double on_the_cpu = new->total.samples / base->total.samples / mw_comparison_scale(comparison);
+    double on_the_cpu = mw_comparison_ratio(comparison);
     return fmin(fabs(log(on_the_wall)), fabs(log(on_the_cpu))) < log(SAME_LENGTH);
 }
 

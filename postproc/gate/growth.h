@@ -27,6 +27,9 @@ struct mw_growth {
 /* What turns a count of the base into what the new side would have counted of the same work. */
 double mw_comparison_scale(const struct mw_comparison *comparison);
 
+/* All the samples of a run, new over base, at one rate. */
+double mw_comparison_ratio(const struct mw_comparison *comparison);
+
 /* The pair must have both sides. Unless its remote share has moved, growth has to show in all its samples. */
 struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const struct mw_pair *pair,
                               bool share_moved);

@@ -39,7 +39,7 @@ static struct mw_thread *watcher(void)
 
 static uint64_t segment_number(uint64_t a, uint64_t b)
 {
-    return (a * 0x9e3779b97f4a7c15u + b) * 0xd6e8feb86659fd93u | 1;
+    return (a * MW_GOLDEN + b) * 0xd6e8feb86659fd93u | 1;
 }
 
 static uint32_t file_site(const struct change *change, uint64_t *segment)

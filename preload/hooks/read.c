@@ -24,7 +24,7 @@ static void filled(const void *buffer, ssize_t bytes, const void *caller)
     struct mw_thread *self = bytes >= (ssize_t)LEAST_BYTES ? mw_thread_ready() : NULL;
     if (!self)
         return;
-    uint64_t hash = (MW_PAGE_DOWN(buffer) ^ (uint64_t)bytes / MW_PAGE_BYTES << 40) * 0x9e3779b97f4a7c15u;
+    uint64_t hash = (MW_PAGE_DOWN(buffer) ^ (uint64_t)bytes / MW_PAGE_BYTES << 40) * MW_GOLDEN;
     uint64_t *seen = &self->touches.ranges_read_into[(hash >> 32) % MW_COUNT(self->touches.ranges_read_into)];
     if (*seen == hash)
         return;

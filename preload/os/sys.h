@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
+/* 2^64 over the golden ratio: a product with it has well mixed high bits. */
+#define MW_GOLDEN 0x9e3779b97f4a7c15u
 #define MW_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define MW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define MW_INLINE static inline __attribute__((always_inline))

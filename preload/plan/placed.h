@@ -32,7 +32,7 @@ unsigned mw_placed_search(struct mw_thread *recorder, uintptr_t start);
 
 MW_INLINE unsigned mw_placed_set(uintptr_t key)
 {
-    return key * 0x9e3779b97f4a7c15u >> (64 - MW_PLACED_SET_BITS);
+    return key * MW_GOLDEN >> (64 - MW_PLACED_SET_BITS);
 }
 
 MW_INLINE bool mw_placed_may_hold(const void *start)

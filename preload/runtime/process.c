@@ -59,7 +59,7 @@ struct mw_affinity_record mw_process_affinity(uint64_t tid)
 static void take_identity(void)
 {
     mw_process.pid = mw_syscall(SYS_getpid);
-    mw_process.key = (mw_clock_read_ns(CLOCK_REALTIME) ^ mw_process.pid << 40) * 0x9e3779b97f4a7c15u | 1;
+    mw_process.key = (mw_clock_read_ns(CLOCK_REALTIME) ^ mw_process.pid << 40) * MW_GOLDEN | 1;
     mw_streams_begin(mw_process.pid, mw_process.key);
 }
 

@@ -13,7 +13,6 @@
 #define MW_TRAIL_WORDS (2 * MW_TRAIL_GROUP)
 #define MW_TRAIL_SET_BITS 9
 #define MW_TRAIL_SITES_BITS 15
-#define MW_GOLDEN 0x9e3779b97f4a7c15u
 
 /* When zero, it leads to no site. */
 struct mw_trail {
