@@ -91,6 +91,17 @@ static inline bool mw_get_number(const uint8_t **in, const uint8_t *end, uint64_
     return false;
 }
 
+/* Makes differences small numbers, whatever their sign. */
+static inline uint64_t mw_zigzag(uint64_t difference)
+{
+    return difference << 1 ^ -(difference >> 63);
+}
+
+static inline uint64_t mw_unzigzag(uint64_t number)
+{
+    return number >> 1 ^ -(number & 1);
+}
+
 static inline uint64_t *mw_codec_previous(struct mw_codec *codec, unsigned kind)
 {
     if (!(codec->seen >> kind & 1))
@@ -112,8 +123,7 @@ static inline uint8_t *mw_encode(struct mw_codec *codec, uint8_t *out, unsigned 
     out = mw_put_number(out, changed << 1 | (text_bytes != 0));
     for (; changed; changed &= changed - 1) {
         int i = __builtin_ctzll(changed);
-        uint64_t difference = fields[i] - previous[i];
-        out = mw_put_number(out, difference << 1 ^ -(difference >> 63));
+        out = mw_put_number(out, mw_zigzag(fields[i] - previous[i]));
         previous[i] = fields[i];
     }
     if (!text_bytes)
@@ -135,7 +145,7 @@ static inline bool mw_decode(struct mw_codec *codec, const uint8_t **in, const u
     for (uint64_t changed = mask >> 1; changed; changed &= changed - 1) {
         if (!mw_get_number(in, end, &number))
             return false;
-        fields[__builtin_ctzll(changed)] += number >> 1 ^ -(number & 1);
+        fields[__builtin_ctzll(changed)] += mw_unzigzag(number);
     }
     number = 0;
     if ((mask & 1) && (!mw_get_number(in, end, &number) || number > (uint64_t)(end - *in)))

@@ -8,15 +8,31 @@
 
 struct mw_heap mw_heap;
 
-void *mw_track_allocated(struct mw_thread *self, void *start, uint64_t bytes, const uintptr_t *frame)
+void mw_track_add_allocated(struct mw_thread *self, void *start, uint64_t bytes, const uintptr_t *frame)
 {
-    if (MW_LIKELY(start)) {
-        uint32_t site = mw_site_here(self, frame, bytes <= MW_SMALL_BYTES);
-        mw_track_count(self, site, 1, (int64_t)bytes);
-        mw_track_add(self, mw_heap.blocks, start, bytes, site);
-    }
-    mw_track_leave(self);
-    return start;
+    uint32_t site = mw_trail_site(&self->trails, frame, bytes <= MW_SMALL_BYTES);
+    if (!site)
+        site = mw_path_sought(self, frame, bytes <= MW_SMALL_BYTES);
+    mw_track_count(self, site, 1, (int64_t)bytes);
+    mw_track_add(self, mw_heap.blocks, start, bytes, site);
+}
+
+bool mw_track_remove_large(struct mw_thread *self, struct mw_blocks *blocks, uintptr_t start,
+                           struct mw_block *out)
+{
+    struct mw_block block;
+    if (!mw_blocks_cover(start) || !mw_large_remove(&blocks->large, start, &block))
+        return false;
+    if (out)
+        *out = block;
+    if (!mw_heap.stamped)
+        return true;
+    mw_track_bury(self, block);
+    if (mw_has_own_mapping(start, block.bytes))
+        mw_track_pages_leaving(self);
+    if (block.bytes >= MW_MAPPED_BLOCK_BYTES)
+        mw_placed_release(self, (void *)start);
+    return true;
 }
 
 void mw_track_drop(const void *start)

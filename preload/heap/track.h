@@ -49,7 +49,7 @@ MW_INLINE uint64_t mw_track_read_clock(struct mw_thread *self)
 
 MW_INLINE uint64_t mw_track_birth(struct mw_thread *self, uint64_t bytes)
 {
-    return !mw_heap.stamped && MW_LIKELY(bytes <= MW_SMALL_BYTES) ? 0 : mw_track_read_clock(self);
+    return MW_LIKELY(!mw_heap.stamped && bytes <= MW_SMALL_BYTES) ? 0 : mw_track_read_clock(self);
 }
 
 MW_INLINE void mw_track_add(struct mw_thread *self, struct mw_blocks *blocks, const void *start,
@@ -69,23 +69,36 @@ MW_INLINE void mw_track_count(struct mw_thread *self, uint32_t site, int64_t all
     self->totals[site].bytes += bytes;
 }
 
+MW_INLINE void mw_track_bury(struct mw_thread *self, struct mw_block block)
+{
+    /* The clock costs as much as all the rest, and in a storm a recent reading is as good. */
+    if (self->storm < MW_STORM_LENGTH || block.bytes > MW_SMALL_BYTES ||
+        self->graves[0].count % MW_STORM_FREES == 0)
+        mw_track_read_clock(self);
+    mw_graves_add(&self->graves[block.bytes > MW_SMALL_BYTES], block, self->last_stamp);
+}
+
+/* Returns its entry, or 0 if the table has no such small block. */
+MW_INLINE uint64_t mw_track_remove_small(struct mw_thread *self, struct mw_blocks *blocks, uintptr_t start)
+{
+    uint64_t entry = MW_LIKELY(mw_blocks_cover(start)) ? mw_small_remove(&blocks->small, start) : 0;
+    if (MW_UNLIKELY(mw_heap.stamped) && entry)
+        mw_track_bury(self, mw_small_unpack(entry, MW_PAGE_DOWN(start)));
+    return entry;
+}
+
+bool mw_track_remove_large(struct mw_thread *self, struct mw_blocks *blocks, uintptr_t start,
+                           struct mw_block *out);
+
+/* `out` may be NULL. */
 MW_INLINE bool mw_track_remove(struct mw_thread *self, struct mw_blocks *blocks, const void *start,
                                struct mw_block *out)
 {
-    if (MW_UNLIKELY(!mw_blocks_remove(blocks, (uintptr_t)start, out)))
-        return false;
-    if (!mw_heap.stamped)
-        return true;
-    /* The clock costs as much as all the rest, and in a storm a recent reading is as good. */
-    if (self->storm < MW_STORM_LENGTH || out->bytes > MW_SMALL_BYTES ||
-        self->graves[0].count % MW_STORM_FREES == 0)
-        mw_track_read_clock(self);
-    mw_graves_add(&self->graves[out->bytes > MW_SMALL_BYTES], *out, self->last_stamp);
-    if (MW_UNLIKELY(out->bytes >= MW_MAPPED_BLOCK_BYTES)) {
-        if (mw_has_own_mapping(out->start, out->bytes))
-            mw_track_pages_leaving(self);
-        mw_placed_release(self, start);
-    }
+    uint64_t entry = mw_track_remove_small(self, blocks, (uintptr_t)start);
+    if (MW_UNLIKELY(!entry))
+        return mw_track_remove_large(self, blocks, (uintptr_t)start, out);
+    if (out)
+        *out = mw_small_unpack(entry, MW_PAGE_DOWN(start));
     return true;
 }
 
@@ -106,8 +119,27 @@ MW_INLINE void mw_track_leave(struct mw_thread *self)
     MW_STORE(self->state, MW_THREAD_READY);
 }
 
+/* For a block of any size, where mw_track_allocated has only the small ones in line. */
+void mw_track_add_allocated(struct mw_thread *self, void *start, uint64_t bytes, const uintptr_t *frame);
+
 /* Ends a call that mw_track_enter began. `frame` is the wrapper's MW_FRAME. Returns `start`. */
-void *mw_track_allocated(struct mw_thread *self, void *start, uint64_t bytes, const uintptr_t *frame);
+MW_INLINE void *mw_track_allocated(struct mw_thread *self, void *start, uint64_t bytes,
+                                   const uintptr_t *frame)
+{
+    if (MW_LIKELY(bytes - 1 < MW_SMALL_BYTES && mw_blocks_cover((uintptr_t)start - 1))) {
+        uint32_t site = mw_trail_site(&self->trails, frame, true);
+        if (MW_UNLIKELY(!site))
+            site = mw_path_sought(self, frame, true);
+        mw_track_count(self, site, 1, (int64_t)bytes);
+        mw_small_add(&mw_heap.blocks->small, &self->arena,
+                     (struct mw_block){ (uintptr_t)start, bytes, mw_track_birth(self, bytes), site });
+    } else if (start) {
+        mw_track_add_allocated(self, start, bytes, frame);
+    }
+    mw_track_leave(self);
+    return start;
+}
+
 void mw_track_drop(const void *start);
 
 /* For a free that mw_track_enter turned away: the block must still leave the tables. */
@@ -137,13 +169,12 @@ MW_INLINE void mw_track_forget(const void *start)
 #define MW_FREE_TRACKED(call, start)                                                                         \
     do {                                                                                                     \
         struct mw_thread *self = mw_track_enter();                                                           \
-        struct mw_block freed;                                                                               \
         if (MW_UNLIKELY(!self)) {                                                                            \
             mw_track_forget(start);                                                                          \
             call;                                                                                            \
             break;                                                                                           \
         }                                                                                                    \
-        mw_track_remove(self, mw_heap.blocks, start, &freed);                                                \
+        mw_track_remove(self, mw_heap.blocks, start, NULL);                                                  \
         call;                                                                                                \
         mw_track_leave(self);                                                                                \
     } while (0)

@@ -25,7 +25,7 @@ static __attribute__((noinline)) void *watch_malloc(size_t bytes)
 /* This and free build no frame, so a process that only applies a plan pays a few instructions. */
 MW_EXPORT void *malloc(size_t bytes)
 {
-    if (bytes < mw_plan_state.passed_below)
+    if (MW_UNLIKELY(bytes < mw_plan_state.passed_below))
         return mw_next.malloc(bytes);
     return watch_malloc(bytes);
 }
@@ -69,18 +69,17 @@ MW_EXPORT int posix_memalign(void **out, size_t alignment, size_t bytes)
 
 static __attribute__((noinline)) void watch_free(void *block)
 {
-    if (MW_LIKELY(block))
-        MW_FREE_TRACKED(mw_next.free(block), block);
+    MW_FREE_TRACKED(mw_next.free(block), block);
 }
 
 MW_EXPORT void free(void *block)
 {
-    if ((uintptr_t)block >= mw_placed.passed_below) {
-        if (MW_UNLIKELY(mw_in_own_heap(block)))
-            return;
-        if (mw_process.phase == MW_RECORDING || mw_placed_may_hold(block))
-            return watch_free(block);
-    }
+    if (MW_UNLIKELY((uintptr_t)block < mw_placed.passed_below))
+        return mw_next.free(block);
+    if (MW_UNLIKELY(!block || mw_in_own_heap(block)))
+        return;
+    if (MW_LIKELY(mw_process.phase == MW_RECORDING) || mw_placed_may_hold(block))
+        return watch_free(block);
     mw_next.free(block);
 }
 

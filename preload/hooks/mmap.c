@@ -25,7 +25,7 @@ MW_NEXT_ENTRY(shmdt);
 struct change {
     uintptr_t start, bytes, offset;
     int flags, fd, shm_id;
-    const struct mw_path *path; /* NULL for the allocator's own */
+    uint32_t path; /* its site; 0 for the allocator's own */
     struct mw_range found;
 };
 
@@ -117,7 +117,7 @@ static void after_mapping(struct mw_thread *self, struct change *change, const u
 {
     mw_thread_settle_own(self);
     if (self->state == MW_THREAD_READY)
-        change->path = mw_path_here(self, frame);
+        change->path = mw_path_walked(self, frame, false);
     mw_aside(self, add_range, change);
     mw_track_pages_coming(change->bytes);
 }

@@ -10,15 +10,15 @@ struct request {
     int number;
     uintptr_t address;
     const char *text;
-    const struct mw_path *path;
-    uint32_t site;
+    uint32_t path, site;
 };
 
 static void rename_block(struct mw_thread *self, struct mw_block *block, const char *name)
 {
-    const struct mw_path *path = mw_site_path(block->site);
+    struct mw_site_record old;
+    mw_site_describe(block->site, &old);
     mw_track_count(self, block->site, -1, -(int64_t)block->bytes);
-    block->site = mw_site_derive(path, 0, path->kind, MW_SITE_NAMED, name);
+    block->site = mw_site_derive(block->site, 0, old.kind, MW_SITE_NAMED, name);
     mw_track_count(self, block->site, 1, (int64_t)block->bytes);
 }
 
@@ -60,7 +60,7 @@ static void prepare_pool(struct mw_thread *self, void *argument)
 
 static void add_pool_block(struct mw_thread *self, const void *start, size_t bytes, const uintptr_t *frame)
 {
-    struct request request = { .path = mw_path_here(self, frame) };
+    struct request request = { .path = mw_path_walked(self, frame, false) };
     request.site = mw_site_derived(request.path, MW_SITE_POOL);
     if (!request.site)
         mw_aside(self, prepare_pool, &request);
@@ -96,14 +96,13 @@ void memwatch_request(int number, const void *address, size_t bytes, const char 
 {
     struct mw_thread *self = mw_thread_ready();
     struct request request = { .number = number, .address = (uintptr_t)address, .text = text };
-    struct mw_block freed;
     if (!self)
         return;
     mw_thread_settle_own(self);
     if (number == MEMWATCH_POOL_ALLOC && address)
         add_pool_block(self, address, bytes, MW_FRAME);
     else if (number == MEMWATCH_POOL_FREE && MW_LOAD(mw_heap.pool_blocks))
-        mw_track_remove(self, mw_heap.pool_blocks, address, &freed);
+        mw_track_remove(self, mw_heap.pool_blocks, address, NULL);
     else if (number == MEMWATCH_NAME && text && *text)
         mw_aside(self, give_name, &request);
     else if (number >= MEMWATCH_PHASE && number <= MEMWATCH_RESUME)

@@ -1,6 +1,7 @@
 /* Calls that have no function of their own in libc. libnuma and libseccomp make theirs through syscall(). */
 #include "hooks/confine.h"
 #include "hooks/next.h"
+#include "hooks/protect.h"
 #include "os/filter.h"
 #include "runtime/checkpoint.h"
 #include "runtime/policy.h"
@@ -17,7 +18,8 @@ enum {
     FILTER,
     CONFINING,
     EXIT,
-    ASKS_POLICY
+    ASKS_POLICY,
+    PROTECTING
 };
 
 /* The stub in entry.S sends calls that have an entry here to mw_watch_syscall. */
@@ -27,6 +29,8 @@ const uint8_t mw_watched_syscalls[512] = {
     [SYS_setns] = CONFINING,      [SYS_capset] = CONFINING,
     [SYS_pivot_root] = CONFINING, [SYS_landlock_restrict_self] = CONFINING,
     [SYS_exit_group] = EXIT,      [SYS_get_mempolicy] = ASKS_POLICY,
+    [SYS_mprotect] = PROTECTING,  [SYS_pkey_mprotect] = PROTECTING,
+    [SYS_madvise] = PROTECTING,
 };
 
 extern MW_HIDDEN long (*mw_next_syscall)(long, ...);
@@ -60,6 +64,8 @@ long mw_watch_syscall(long number, long a, long b, long c, long d, long e, long 
     /* libnuma's constructor asks, and it may be loaded for our sake alone. */
     if (kind == ASKS_POLICY && mw_filter_kills_others())
         return mw_sys_as_libc(-ENOSYS);
+    if (kind == PROTECTING)
+        mw_before_protecting(a, b);
     if (kind == EXIT)
         mw_checkpoint_end(MW_END_EXIT);
     bool confining = kind == CONFINING && mw_confine_begin(number != SYS_capset);

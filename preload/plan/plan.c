@@ -110,7 +110,7 @@ void *mw_plan_resized(void *start, uint64_t bytes, const uintptr_t *frame, unsig
     if (self)
         consider(self, (struct block){ .start = (uintptr_t)start,
                                        .bytes = bytes,
-                                       .site = mw_path_here(self, frame)->site,
+                                       .site = mw_path_walked(self, frame, false),
                                        .entry = entry });
     return start;
 }
@@ -136,7 +136,7 @@ void mw_plan_mapped(void *start, uint64_t bytes, int protection, int flags, cons
         consider(self, (struct block){ .start = (uintptr_t)start,
                                        .bytes = MW_PAGE_UP(bytes),
                                        .kind = MW_PLAN_MMAP,
-                                       .site = mw_path_here(self, frame)->site,
+                                       .site = mw_path_walked(self, frame, false),
                                        .needs_touch = (protection & PROT_WRITE) && !(flags & MAP_HUGETLB) });
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/stacks.h"
 #include "unwind/modules.h"
 #include "unwind/paths.h"
+#include "unwind/rules.h"
 
 static __thread struct mw_thread *walker;
 static __thread bool has_begun;
@@ -49,7 +50,7 @@ void mw_walkers_after_fork(void)
     struct mw_birth birth = mw_threads_after_fork();
     mw_slots_after_fork();
     mw_modules_after_fork();
-    mw_paths_after_fork();
+    mw_rules_after_fork();
     adopt(birth);
 }
 

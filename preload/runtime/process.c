@@ -15,6 +15,7 @@
 #include "runtime/stacks.h"
 #include "source/settle.h"
 #include "unwind/modules.h"
+#include "unwind/rules.h"
 #include "unwind/totals.h"
 
 #include <dlfcn.h>
@@ -234,7 +235,7 @@ static void restart_in_child(void *frame)
     mw_drain_after_fork();
     mw_slots_after_fork();
     mw_modules_after_fork();
-    mw_paths_after_fork();
+    mw_rules_after_fork();
     mw_totals_after_fork();
     take_identity();
     if (mw_slot_adopt(&birth))

@@ -44,7 +44,7 @@ struct mw_stack mw_stack_guess(void)
 static void add(struct mw_thread *self, uintptr_t start, uintptr_t end, enum mw_site_kind kind,
                 uintptr_t routine)
 {
-    uint32_t site = mw_site_derive(NULL, routine, kind, 0, NULL);
+    uint32_t site = mw_site_derive(0, routine, kind, 0, NULL);
     struct mw_range range = { start, end, { start, end - start, mw_stamp_now(), site }, 0 };
     mw_track_count(self, site, 1, (int64_t)(end - start));
     mw_ranges_add(&range);

@@ -117,6 +117,7 @@ struct mw_thread *mw_thread_claim(const struct mw_birth *birth)
         return NULL;
     self->stack = own_stack = birth->stack;
     self->storm = 0;
+    mw_trails_abandon(&self->trails);
     self->decoder.thread_pointer = mw_arch_thread_pointer();
     self->identity = (struct mw_thread_record){ mw_now_ns(),        birth->serial,  birth->slot,
                                                 self->identity.tid, birth->routine, birth->flags };

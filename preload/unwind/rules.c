@@ -1,210 +1,91 @@
-/*
- * libunwind reads the unwind tables, through its remote interface only: the local one writes to a pipe
- * that the host may have replaced, and takes the loader's lock. It never sees the real stack. It steps a
- * made-up frame whose registers are tags, and where they end up shows the rule.
- */
 #include "unwind/rules.h"
 
+#include "os/lock.h"
 #include "os/memory.h"
-#include "unwind/modules.h"
 
-#include <libunwind.h>
 #include <string.h>
-#include <sys/resource.h>
 
-#define CACHE_BITS 15
+/* An entry may lie this far past its place. */
+#define TRIES 8
+#define ENTRIES ((1u << MW_RULES_BITS) + TRIES)
+#define ODD_RULES 4096
+#define CODE_UNKNOWN 0
 
-/* A tag is the top byte. Offsets are added to the middle of what is below it; each load adds LOADED. */
-#define TAG(number) ((unw_word_t)(number) << 56 | (unw_word_t)1 << 55)
-#define SP_TAG TAG(1)
-#define BP_TAG TAG(2)
-#define OTHER_TAG TAG(3)
-#define LOADED ((unw_word_t)0x10 << 56)
+uint64_t *mw_rules;
+struct mw_rule mw_odd_rules[ODD_RULES];
 
-/* Exported for libunwind's own remote back ends, but in no header. */
-int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int,
-                                       void *);
+static unsigned odd_count;
+static struct mw_lock lock;
 
-struct question {
-    const struct mw_module *module;
-    uintptr_t ip;
-    bool described;
-};
-
-/* The start of .eh_frame_hdr as every linker writes it; a sorted table of 32-bit pairs follows. */
-struct table_header {
-    uint8_t version_and_encodings[4];
-    int32_t frames;
-    uint32_t entries;
-};
-
-static unw_addr_space_t space;
-static struct cached_rule {
-    uintptr_t return_address;
-    struct mw_rule rule;
-} * cache;
-
-static int find_proc_info(unw_addr_space_t asked, unw_word_t ip, unw_proc_info_t *info, int whole,
-                          void *argument)
+static uint32_t odd_code(struct mw_rule rule)
 {
-    struct question *question = argument;
-    const struct mw_module *module = question->module;
-    const struct table_header *header = (const struct table_header *)module->unwind_header;
-    if (module->unwind_header + sizeof(*header) > module->unwind_end ||
-        memcmp(header->version_and_encodings, "\x01\x1b\x03\x3b", 4) != 0)
-        return -UNW_ENOINFO;
-    unw_dyn_info_t table = { .start_ip = module->start,
-                             .end_ip = module->end,
-                             .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-                             .u.rti = { .segbase = module->unwind_header,
-                                        .table_len = header->entries,
-                                        .table_data = (unw_word_t)(header + 1) } };
-    if (ip < table.start_ip || ip >= table.end_ip)
-        return -UNW_ENOINFO;
-    int err = UNW_OBJ(dwarf_search_unwind_table)(asked, ip, &table, info, whole, argument);
-    question->described |= !err;
-    return err;
+    for (unsigned code = 0; code < odd_count; code++)
+        if (!memcmp(&mw_odd_rules[code], &rule, sizeof(rule)))
+            return code;
+    if (odd_count == ODD_RULES)
+        return CODE_UNKNOWN;
+    mw_odd_rules[odd_count] = rule;
+    return odd_count++;
 }
 
-static void put_unwind_info(unw_addr_space_t asked, unw_proc_info_t *info, void *argument)
+static uint32_t code_of(struct mw_rule rule)
 {
-    (void)asked, (void)info, (void)argument;
+    int bp_words = -rule.bp_offset / 8;
+    bool bp_fits = rule.bp == MW_BP_UNCHANGED ||
+                   (rule.bp == MW_BP_NEAR_CFA && bp_words > 0 && bp_words <= MW_CODE_BP_WORDS);
+    if (rule.cfa == MW_CFA_FROM_SP && bp_fits && rule.cfa_offset > 0 &&
+        rule.cfa_offset <= MW_CODE_FRAME_BYTES)
+        return MW_CODE_PLAIN | rule.cfa_offset | bp_words;
+    return odd_code(rule);
 }
 
-static int no_dynamic_info(unw_addr_space_t asked, unw_word_t *list, void *argument)
+uint32_t mw_rule_known(uintptr_t return_address)
 {
-    (void)asked, (void)list, (void)argument;
-    return -UNW_ENOINFO;
-}
-
-static int access_memory(unw_addr_space_t asked, unw_word_t address, unw_word_t *value, int write,
-                         void *argument)
-{
-    const struct mw_module *module = ((struct question *)argument)->module;
-    (void)asked;
-    if (write)
-        return -UNW_EINVAL;
-    if (address >> 56)
-        *value = address + LOADED;
-    else if (address >= module->unwind_start && address + sizeof(*value) <= module->unwind_end)
-        memcpy(value, (const void *)address, sizeof(*value));
-    else
-        *value = 0; /* a personality routine's address, say, which is of no use here */
-    return 0;
-}
-
-static int access_register(unw_addr_space_t asked, unw_regnum_t number, unw_word_t *value, int write,
-                           void *argument)
-{
-    (void)asked;
-    if (write)
-        return -UNW_EREADONLYREG;
-    *value = number == MW_ARCH_UNWIND_IP   ? ((struct question *)argument)->ip
-             : number == MW_ARCH_UNWIND_SP ? SP_TAG
-             : number == MW_ARCH_UNWIND_BP ? BP_TAG
-                                           : OTHER_TAG;
-    return 0;
-}
-
-/* Offsets are whole words, and small enough that a path's sum of them fits 32 bits. */
-static bool is_near(unw_word_t value, unw_word_t base, int64_t reach)
-{
-    int64_t offset = (int64_t)(value - base);
-    return offset > -reach && offset < reach && offset % 8 == 0;
-}
-
-static struct mw_rule interpret(unw_word_t cfa, unw_word_t bp)
-{
-    static const unw_word_t bases[] = {
-        [MW_CFA_FROM_SP] = SP_TAG, [MW_CFA_FROM_BP] = BP_TAG, [MW_CFA_STORED_NEAR_BP] = BP_TAG + LOADED
-    };
-    struct mw_rule rule = { 0, 0, MW_CFA_UNKNOWN, MW_BP_LOST };
-    for (unsigned kind = MW_CFA_FROM_SP; kind <= MW_CFA_STORED_NEAR_BP; kind++) {
-        if (is_near(cfa, bases[kind], INT32_MAX / 64)) {
-            rule.cfa = kind;
-            rule.cfa_offset = (int32_t)(cfa - bases[kind]);
-        }
+    for (unsigned i = 0; i < TRIES; i++) {
+        uint64_t code = MW_LOAD(mw_rules[mw_rule_place(return_address) + i]) ^ return_address << MW_CODE_BITS;
+        if (code < MW_CODE_NONE)
+            return code;
     }
-    if (bp == BP_TAG) {
-        rule.bp = MW_BP_UNCHANGED;
-    } else if (is_near(bp - LOADED, cfa, INT16_MAX)) {
-        rule.bp = MW_BP_NEAR_CFA;
-        rule.bp_offset = (int16_t)(bp - LOADED - cfa);
-    } else if (is_near(bp - LOADED, BP_TAG, INT16_MAX)) {
-        rule.bp = MW_BP_NEAR_BP;
-        rule.bp_offset = (int16_t)(bp - LOADED - BP_TAG);
+    return MW_CODE_NONE;
+}
+
+uint32_t mw_rule_learn(uintptr_t return_address)
+{
+    mw_lock(&lock);
+    uint32_t code = mw_rule_known(return_address);
+    if (code == MW_CODE_NONE) {
+        uint64_t *entry = &mw_rules[mw_rule_place(return_address)];
+        unsigned skipped = 0;
+        while (skipped < TRIES && entry[skipped])
+            skipped++;
+        code = code_of(mw_cfi_rule(return_address));
+        /* Release: pairs with the readers' loads, so that they also see an odd rule. */
+        MW_STORE(entry[skipped < TRIES ? skipped : mw_arch_ticks() / 64 % TRIES],
+                 return_address << MW_CODE_BITS | code);
     }
-    return rule;
-}
-
-static struct mw_rule learn(uintptr_t return_address)
-{
-    struct mw_rule unknown = { 0, 0, MW_CFA_UNKNOWN, MW_BP_LOST },
-                   outermost = { 0, 0, MW_CFA_OUTERMOST, MW_BP_LOST };
-    struct question question = { mw_module_seek(return_address), return_address - 1, false };
-    unw_cursor_t cursor;
-    if (!space || !question.module || unw_init_remote(&cursor, space, &question))
-        return unknown;
-    int more = unw_step(&cursor);
-    if (!question.described || more < 0) /* without tables libunwind guesses */
-        return unknown;
-    unw_word_t cfa, ip, bp;
-    if (!more)
-        return outermost;
-    if (unw_get_reg(&cursor, MW_ARCH_UNWIND_SP, &cfa) || unw_get_reg(&cursor, MW_ARCH_UNWIND_IP, &ip) ||
-        unw_get_reg(&cursor, MW_ARCH_UNWIND_BP, &bp) || ip != cfa - 8 + LOADED)
-        return unknown;
-    return interpret(cfa, bp);
-}
-
-struct mw_rule mw_rule_for(uintptr_t return_address)
-{
-    /* Nearby code shares pages of the cache, so a small program touches few of them. */
-    struct cached_rule *entry =
-        &cache[(return_address / 4 ^ return_address >> (CACHE_BITS + 2)) % (1u << CACHE_BITS)];
-    if (entry->return_address != return_address) {
-        entry->return_address = 0;
-        entry->rule = learn(return_address);
-        MW_STORE(entry->return_address, return_address);
-    }
-    return entry->rule;
-}
-
-/* At its first use libunwind opens a pipe, which would take two of the host's descriptors. It can do without.
- */
-static void start_without_descriptors(void)
-{
-    struct rlimit limit = { 0, 0 };
-    if (mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit))
-        return;
-    struct rlimit none = { 0, limit.rlim_max };
-    mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &none, NULL);
-    unw_set_caching_policy(space, UNW_CACHE_NONE);
-    mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &limit, NULL);
+    mw_unlock(&lock);
+    return code;
 }
 
 bool mw_rules_start(void)
 {
-    static unw_accessors_t accessors = { .find_proc_info = find_proc_info,
-                                         .put_unwind_info = put_unwind_info,
-                                         .get_dyn_info_list_addr = no_dynamic_info,
-                                         .access_mem = access_memory,
-                                         .access_reg = access_register };
-    cache = mw_map(sizeof(*cache) << CACHE_BITS);
-    space = unw_create_addr_space(&accessors, 0);
-    if (space)
-        start_without_descriptors();
-    return cache && space;
+    mw_odd_rules[MW_CODE_CHAINED] = (struct mw_rule){ 16, -16, MW_CFA_FROM_BP, MW_BP_NEAR_CFA };
+    odd_count = MW_CODE_CHAINED + 1;
+    mw_rules = mw_map(ENTRIES * sizeof(*mw_rules));
+    return mw_rules && mw_cfi_start();
 }
 
 void mw_rules_forget(uintptr_t start, uintptr_t end)
 {
-    for (size_t i = 0; i < 1u << CACHE_BITS; i++)
-        if (cache[i].return_address >= start && cache[i].return_address < end)
-            cache[i].return_address = 0;
+    mw_lock(&lock);
+    for (size_t i = 0; i < ENTRIES; i++)
+        if (mw_rules[i] >> MW_CODE_BITS >= start && mw_rules[i] >> MW_CODE_BITS < end)
+            MW_STORE(mw_rules[i], 0);
+    mw_unlock(&lock);
 }
 
-void mw_rules_stop_learning(void)
+void mw_rules_after_fork(void)
 {
-    space = NULL;
+    if (mw_lock_reset(&lock))
+        mw_cfi_stop();
 }

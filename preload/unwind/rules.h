@@ -1,39 +1,51 @@
-/* How to get from a frame to its caller's, for each return address. One caller at a time. */
+/*
+ * The unwind rules that have been learnt, at one word each so that a walk stays in the cache. All threads
+ * read them without a lock.
+ */
 #ifndef MW_UNWIND_RULES_H
 #define MW_UNWIND_RULES_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "os/sys.h"
+#include "unwind/cfi.h"
 
-/* Where the frame ends: its CFA, with the return address just below. */
-enum mw_cfa_rule {
-    MW_CFA_UNKNOWN,
-    MW_CFA_OUTERMOST,
-    MW_CFA_FROM_SP,
-    MW_CFA_FROM_BP,
-    MW_CFA_STORED_NEAR_BP, /* a function that realigned its stack */
-};
+#define MW_RULES_BITS 16
 
-/* Where the caller's frame pointer is. */
-enum mw_bp_rule {
-    MW_BP_LOST,
-    MW_BP_UNCHANGED,
-    MW_BP_NEAR_CFA,
-    MW_BP_NEAR_BP,
-};
+/*
+ * An entry is a return address, shifted left over a code. A plain code is for a frame of fixed size, and
+ * holds that size in bytes; its lowest bits say how many words below the CFA the frame pointer is saved, or 0
+ * if it is unchanged. Any other code is an index into mw_odd_rules.
+ */
+#define MW_CODE_BITS 17
+#define MW_CODE_PLAIN 0x10000
+#define MW_CODE_BP_WORDS 7
+#define MW_CODE_FRAME_BYTES 0xfff8
+/* An ordinary link in a chain of frame pointers. */
+#define MW_CODE_CHAINED 1
+#define MW_CODE_NONE (1u << MW_CODE_BITS)
 
-struct mw_rule {
-    int32_t cfa_offset;
-    int16_t bp_offset;
-    uint8_t cfa, bp;
-};
+extern MW_HIDDEN uint64_t *mw_rules;
+extern MW_HIDDEN struct mw_rule mw_odd_rules[];
 
-/* Allocates, so it belongs to start-up. */
+/* Nearby code shares pages of the table, so a small program touches few of them. */
+MW_INLINE size_t mw_rule_place(uintptr_t return_address)
+{
+    return return_address / 4 % (1u << MW_RULES_BITS);
+}
+
+/* Where most are: the code is valid if it is below MW_CODE_NONE. */
+MW_INLINE uint64_t mw_rule_at_first_try(uintptr_t return_address)
+{
+    return MW_LOAD(mw_rules[mw_rule_place(return_address)]) ^ return_address << MW_CODE_BITS;
+}
+
+/* Returns a code, or MW_CODE_NONE. */
+uint32_t mw_rule_known(uintptr_t return_address);
+
+/* All below run with signals blocked. */
 bool mw_rules_start(void);
-/* The address must be on the calling thread's stack, which keeps its module loaded. */
-struct mw_rule mw_rule_for(uintptr_t return_address);
+/* Returns a code. The address must be on the calling thread's stack, which keeps its module loaded. */
+uint32_t mw_rule_learn(uintptr_t return_address);
 void mw_rules_forget(uintptr_t start, uintptr_t end);
-/* After a fork that caught another thread in here: libunwind's locks may be held for ever. */
-void mw_rules_stop_learning(void);
+void mw_rules_after_fork(void);
 
 #endif

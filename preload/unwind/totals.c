@@ -67,13 +67,9 @@ void mw_totals_write(bool last)
 void mw_totals_disown(struct mw_thread *self, uintptr_t function)
 {
     const struct mw_module *library = mw_module_at(function);
-    for (uint32_t site = 1; library && site < mw_sites_count(); site++) {
-        struct mw_site_record record;
-        mw_site_describe(site, &record);
-        for (unsigned i = 0; i < record.depth; i++)
-            if (record.frames[i] >= library->code_start && record.frames[i] < library->code_end)
-                self->totals[site] = (struct mw_total){ 0, 0 };
-    }
+    for (uint32_t site = 1; library && site < mw_sites_count(); site++)
+        if (mw_site_passes_through(site, library->code_start, library->code_end))
+            self->totals[site] = (struct mw_total){ 0, 0 };
 }
 
 void mw_totals_after_fork(void)

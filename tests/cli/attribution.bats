@@ -56,6 +56,19 @@ only_busy() {
         | .bytes == .allocations * ([.stack[].function | capture("hop_(?<n>.)").n] | add | tonumber)'
 }
 
+@test "past the ration of paths, every allocation still counts, and known and large ones keep their frames" {
+    profile rationed "$PROGRAMS/call_paths" too_many
+    assert_json rationed.json '[passing("descend") | select(.kind == "heap") | .allocations] | add == 2 * 65536 + 3'
+    assert_json rationed.json '[passing("known_before") | select(.kind == "heap") | .allocations] == [2]'
+    assert_json rationed.json '[passing("large_after") | select(.kind == "heap") | .bytes] == [100000]'
+    assert_json rationed.json '.run.notes | tojson | test("keep 10 frames")'
+}
+
+@test "threads that find the same new paths at once lose no allocation" {
+    profile racing "$PROGRAMS/call_paths" racing_threads
+    assert_json racing.json '[passing("every_route") | select(.kind == "heap") | .allocations] | add == 8 * 4096'
+}
+
 @test "ten million allocations are all counted, in a small recording" {
     profile many "$PROGRAMS/call_paths" ten_million
     assert_json many.json '[passing("ten_million") | .allocations] == [10000000]'

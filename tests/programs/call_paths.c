@@ -104,4 +104,57 @@ static void ten_million(void)
         free(xmalloc(32));
 }
 
-SCENARIO_MAIN(SCENARIO(shapes), SCENARIO(like_depths), SCENARIO(ten_million))
+/* Each bit of the route chooses between two calls, so each route is a path. */
+static APART void descend(unsigned route, unsigned bits, size_t bytes)
+{
+    if (!bits) {
+        free(xmalloc(bytes));
+    } else if (route % 2) {
+        descend(route / 2, bits - 1, bytes);
+        __asm__ volatile("nop");
+    } else {
+        descend(route / 2, bits - 1, bytes);
+        keep(NULL);
+    }
+}
+
+static APART void *every_route(void *bits)
+{
+    for (unsigned route = 0; route < 1u << (uintptr_t)bits; route++)
+        descend(route, (uintptr_t)bits, 24);
+    return NULL;
+}
+
+static APART void known_before(void)
+{
+    descend(0, 12, 24);
+    keep(NULL);
+}
+
+static APART void large_after(void)
+{
+    descend(0, 12, 100000);
+    keep(NULL);
+}
+
+static void too_many(void)
+{
+    for (volatile int i = 0; i < 2; i++) {
+        known_before();
+        every_route((void *)16);
+    }
+    large_after();
+    keep(NULL);
+}
+
+static void racing_threads(void)
+{
+    pthread_t threads[8];
+    for (int i = 0; i < 8; i++)
+        threads[i] = spawn(every_route, (void *)12);
+    for (int i = 0; i < 8; i++)
+        join(threads[i]);
+}
+
+SCENARIO_MAIN(SCENARIO(shapes), SCENARIO(too_many), SCENARIO(racing_threads), SCENARIO(like_depths),
+              SCENARIO(ten_million))

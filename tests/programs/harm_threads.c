@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -328,9 +329,44 @@ static void many_live_threads(void)
         join(threads[i]);
 }
 
-SCENARIO_MAIN(SCENARIO(errno_kept), SCENARIO(edge_cases), SCENARIO(smallest_stack),
-              SCENARIO(old_symbol_version), SCENARIO(under_libc_locks), SCENARIO(threads_of_libc),
-              SCENARIO(raw_clone), SCENARIO(cancellation), SCENARIO(late_destructors),
-              SCENARIO(failed_and_detached), SCENARIO(sigwait_gets_the_signal), SCENARIO(main_exits_first),
-              SCENARIO(bare_exit), SCENARIO(exit_amid_allocations), SCENARIO(thread_churn),
-              SCENARIO(many_live_threads))
+static APART void allocate_at_depth(uintptr_t depth)
+{
+    keep(alloca((uintptr_t)__builtin_frame_address(0) - depth));
+    churn_once(100);
+}
+
+static APART void through_many_frames(uintptr_t depth, int left)
+{
+    char page[4096];
+    keep(page);
+    left ? through_many_frames(depth, left - 1) : allocate_at_depth(depth);
+    keep(page);
+}
+
+static APART void past_a_guard(uintptr_t depth, bool raw)
+{
+    char fiber_stack[8 * 4096];
+    char *guard = fiber_stack + -(uintptr_t)keep(fiber_stack) % 4096;
+    size_t bytes = sizeof(fiber_stack) - 4096;
+    CHECK(!(raw ? syscall(SYS_mprotect, guard, bytes, PROT_NONE) : mprotect(guard, bytes, PROT_NONE)));
+    allocate_at_depth(depth);
+    CHECK(!mprotect(guard, bytes, PROT_READ | PROT_WRITE));
+}
+
+/* Two call paths end at one stack address, and the second has a guard where the first had frames. */
+static void guard_in_live_stack(void)
+{
+    uintptr_t depth = (uintptr_t)__builtin_frame_address(0) - 100000;
+    for (int raw = 0; raw < 2; raw++) {
+        for (volatile int i = 0; i < 3; i++)
+            through_many_frames(depth, 10);
+        past_a_guard(depth, raw);
+    }
+}
+
+SCENARIO_MAIN(SCENARIO(errno_kept), SCENARIO(guard_in_live_stack), SCENARIO(edge_cases),
+              SCENARIO(smallest_stack), SCENARIO(old_symbol_version), SCENARIO(under_libc_locks),
+              SCENARIO(threads_of_libc), SCENARIO(raw_clone), SCENARIO(cancellation),
+              SCENARIO(late_destructors), SCENARIO(failed_and_detached), SCENARIO(sigwait_gets_the_signal),
+              SCENARIO(main_exits_first), SCENARIO(bare_exit), SCENARIO(exit_amid_allocations),
+              SCENARIO(thread_churn), SCENARIO(many_live_threads))
