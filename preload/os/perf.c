@@ -11,12 +11,12 @@ static bool is_event(int fd, uint64_t id)
     return !mw_syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &found) && found == id;
 }
 
-int mw_sys_perf_open(struct perf_event_attr *attr, int group_fd, uint64_t *id_out)
+int mw_sys_perf_open(struct perf_event_attr *attr, int tid, int group_fd, uint64_t *id_out)
 {
     if (mw_filter_kills_perf())
         return -EPERM;
     attr->size = sizeof(*attr);
-    int fd = (int)mw_syscall(SYS_perf_event_open, attr, 0, -1, group_fd, PERF_FLAG_FD_CLOEXEC);
+    int fd = (int)mw_syscall(SYS_perf_event_open, attr, tid, -1, group_fd, PERF_FLAG_FD_CLOEXEC);
     if (fd >= 0 && mw_syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, id_out))
         return -EBADF;
     return fd;

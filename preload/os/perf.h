@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Opens an event of the calling thread and gives its id, which the other calls use to check `fd`. */
-int mw_sys_perf_open(struct perf_event_attr *attr, int group_fd, uint64_t *id_out);
+/* Opens an event of a thread (0: the caller) and gives its id, which the other calls use to check `fd`. */
+int mw_sys_perf_open(struct perf_event_attr *attr, int tid, int group_fd, uint64_t *id_out);
 /* Maps the header page and `data_pages` more; 0 is allowed, and only keeps the event alive. */
 int mw_sys_perf_map(int fd, size_t data_pages, struct perf_event_mmap_page **page_out);
 void mw_sys_perf_unmap(struct perf_event_mmap_page *page, size_t data_pages);

@@ -16,6 +16,8 @@
 #define MW_COLD __attribute__((cold, noinline))
 #define MW_HIDDEN __attribute__((visibility("hidden")))
 #define MW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MW_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MW_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define MW_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define MW_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 

@@ -105,26 +105,36 @@ static unsigned number_of(uint64_t tid)
     return number;
 }
 
+static void sleep_for(uint64_t sleep_ns, uint64_t due_ns)
+{
+    int seen = MW_LOAD(orders);
+    uint64_t now_ns = due_ns == UINT64_MAX ? 0 : mw_now_ns();
+    if (!MW_LOAD(stopping) && now_ns < due_ns)
+        mw_sys_wait(&orders, seen, MW_MIN(sleep_ns, due_ns - now_ns));
+}
+
 static void drain(void)
 {
     unsigned number = number_of(mw_syscall(SYS_gettid));
     mw_syscall(SYS_prctl, PR_SET_NAME, "memwatch");
     if (number)
         mw_syscall(SYS_sched_setaffinity, 0, sizeof(first_cpus), first_cpus);
-    if (!mw_descriptor_leave_table(mw_folder_held()) && !number)
+    bool keeps_descriptors = !mw_descriptor_leave_table(mw_folder_held()) && !number;
+    bool tends = keeps_descriptors && mw_source && mw_source->tend;
+    if (keeps_descriptors)
         mw_streams_keep_open_here();
-    for (uint64_t sleep_ns = 2 * QUICK_NS;;) {
-        int seen = MW_LOAD(orders);
-        if (!MW_LOAD(stopping))
-            mw_sys_wait(&orders, seen, sleep_ns);
+    uint64_t sleep_ns = 2 * QUICK_NS, due_ns = UINT64_MAX;
+    do {
+        sleep_for(sleep_ns, due_ns);
         if (MW_LOAD(mw_process.phase) != MW_RECORDING)
-            return;
+            break;
+        due_ns = tends ? mw_source->tend() : UINT64_MAX;
         sleep_ns = settle_round(number, sleep_ns);
         if (!number)
             keep_house();
-        if (MW_LOAD(stopping))
-            return;
-    }
+    } while (!MW_LOAD(stopping));
+    if (tends)
+        mw_source->leave();
 }
 
 /* Only errno and our own variables are used there, but they lie beyond the program's static TLS. */

@@ -13,8 +13,6 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 
-#define MAX_THREADS 32768
-
 /* Stand-ins that have a state and nothing else. */
 static _Alignas(struct mw_thread) int unknown = MW_THREAD_UNKNOWN, ignored = MW_THREAD_IGNORED;
 
@@ -95,7 +93,7 @@ static struct mw_thread *take_state(void)
     while (index < count && MW_LOAD(threads[index]->identity.tid))
         index++;
     if (index == mapped) {
-        if (mapped == MAX_THREADS || !(threads[index] = mw_map_wiped_on_fork(sizeof(struct mw_thread))))
+        if (mapped == MW_MAX_THREADS || !(threads[index] = mw_map_wiped_on_fork(sizeof(struct mw_thread))))
             return NULL;
         mapped++;
     }
@@ -235,7 +233,7 @@ struct mw_thread *mw_thread_prepare(void)
 
 bool mw_threads_start(void)
 {
-    threads = mw_map(MAX_THREADS * sizeof(*threads));
+    threads = mw_map(MW_MAX_THREADS * sizeof(*threads));
     return threads && !pthread_key_create(&exit_key, thread_ends);
 }
 

@@ -11,6 +11,7 @@
 #include "source/touches.h"
 #include "unwind/trail.h"
 
+#define MW_MAX_THREADS 32768
 #define MW_ASIDE_STACK_BYTES (96u << 10)
 
 enum mw_thread_state {

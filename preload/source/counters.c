@@ -51,7 +51,7 @@ bool mw_counters_probe(void)
         loads_include_misses |= mw_pmu_is_named(&cpu, older[i]);
     struct perf_event_attr attr = counter_attr(PERF_COUNT_HW_CACHE_RESULT_MISS);
     uint64_t id = 0;
-    int fd = mw_sys_perf_open(&attr, -1, &id);
+    int fd = mw_sys_perf_open(&attr, 0, -1, &id);
     if (fd >= 0)
         mw_sys_perf_close(fd, id);
     return fd >= 0;
@@ -61,7 +61,7 @@ static int add_counter(struct mw_ring *page, int leader_fd, unsigned result)
 {
     struct perf_event_attr attr = counter_attr(result);
     uint64_t id = 0;
-    int fd = mw_sys_perf_open(&attr, leader_fd, &id);
+    int fd = mw_sys_perf_open(&attr, 0, leader_fd, &id);
     if (fd < 0)
         return fd;
     int err = mw_ring_map(page, fd, 0, true);
@@ -78,7 +78,7 @@ void mw_counters_open(struct mw_sampler *sampler)
     tick.sample_type = layout.sample_type;
     tick.read_format = layout.read_format;
     uint64_t id = 0;
-    int fd = sampler->ring_count < MW_SAMPLER_RINGS ? mw_sys_perf_open(&tick, -1, &id) : -ENOSPC;
+    int fd = sampler->ring_count < MW_SAMPLER_RINGS ? mw_sys_perf_open(&tick, 0, -1, &id) : -ENOSPC;
     if (fd < 0)
         return;
     struct mw_ring *ring = &sampler->rings[sampler->ring_count], *pages = counter_pages(sampler);

@@ -63,11 +63,11 @@ static int open_descriptors(const struct mw_hardware_event *event, bool batched,
                                           .exclude_kernel = 1,
                                           .use_clockid = attr.use_clockid,
                                           .clockid = attr.clockid };
-        opened->leader_fd = mw_sys_perf_open(&leader, -1, &opened->leader_id);
+        opened->leader_fd = mw_sys_perf_open(&leader, 0, -1, &opened->leader_id);
         if (opened->leader_fd < 0)
             return opened->leader_fd;
     }
-    opened->fd = mw_sys_perf_open(&attr, opened->leader_fd, &opened->id);
+    opened->fd = mw_sys_perf_open(&attr, 0, opened->leader_fd, &opened->id);
     return opened->fd < 0 ? opened->fd : 0;
 }
 

@@ -5,6 +5,7 @@
 
 #include <linux/capability.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 /* The budget keeps the smallest rings, a header and one page, that this many threads must have. */
@@ -90,7 +91,7 @@ int mw_ring_map(struct mw_ring *ring, int fd, unsigned wanted_pages, bool option
 int mw_ring_open(struct mw_ring *ring, struct perf_event_attr *attr, unsigned wanted_pages, bool optional)
 {
     uint64_t id = 0;
-    int fd = mw_sys_perf_open(attr, -1, &id);
+    int fd = mw_sys_perf_open(attr, 0, -1, &id);
     if (fd < 0)
         return fd;
     int err = mw_ring_map(ring, fd, wanted_pages, optional);
@@ -105,6 +106,20 @@ void mw_ring_unmap(struct mw_ring *ring)
     mw_sys_perf_unmap(ring->page, ring->data_pages);
     charge(-(long)ring->data_pages - 1, -!ring->optional);
     ring->page = NULL;
+}
+
+void *mw_ring_replace(struct mw_ring *ring, const struct mw_ring *fresh)
+{
+    struct mw_ring old = *ring;
+    MW_STORE(ring->page, fresh->page);
+    *ring = *fresh;
+    /* The kernel lets a ring go only as a whole. */
+    mw_syscall(SYS_mmap, old.page, (old.data_pages + 1) * MW_PAGE_BYTES, PROT_READ,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    mw_syscall(SYS_munmap, (char *)old.page + MW_PAGE_BYTES, old.data_pages * MW_PAGE_BYTES);
+    mw_syscall(SYS_madvise, old.page, MW_PAGE_BYTES, MADV_DONTFORK);
+    charge(-(long)old.data_pages - 1, -!old.optional);
+    return old.page;
 }
 
 void mw_ring_reset_budget(void)

@@ -32,6 +32,11 @@ int mw_ring_map(struct mw_ring *ring, int fd, unsigned wanted_pages, bool option
 /* Opens an event, maps it and closes its descriptor. */
 int mw_ring_open(struct mw_ring *ring, struct perf_event_attr *attr, unsigned wanted_pages, bool optional);
 void mw_ring_unmap(struct mw_ring *ring);
+/*
+ * Ends the ring's event and goes on with `fresh`. A wrapper may be about to look at the old header, so an
+ * empty page stays in its place. Returns that page, to be unmapped when the thread ends.
+ */
+void *mw_ring_replace(struct mw_ring *ring, const struct mw_ring *fresh);
 /* A forked child has none of its parent's rings. */
 void mw_ring_reset_budget(void);
 /* How many rings that are not optional each thread needs, if more than one. */

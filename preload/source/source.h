@@ -35,6 +35,12 @@ struct mw_source {
     bool (*translate)(struct mw_thread *thread, const struct mw_ring *ring, unsigned misc,
                       const struct mw_perf_sample *raw, const struct mw_clock *clock,
                       struct mw_sample_record *sample);
+    /*
+     * Optional, as a pair. On a drain thread with its own descriptor table, holding no lock: in each round,
+     * returning the time by which it wants the next, and before that thread ends.
+     */
+    uint64_t (*tend)(void);
+    void (*leave)(void);
     /* Optional. Before the last reading of the rings, on any of the host's threads. */
     void (*flush)(struct mw_thread *thread);
     /* Optional. Recording has stopped for good: the host must feel no more of it. On any thread. */

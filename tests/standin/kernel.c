@@ -74,11 +74,12 @@ static int create_event(const struct perf_event_attr *attr, const struct event *
     return -EMFILE;
 }
 
-int __wrap_mw_sys_perf_open(struct perf_event_attr *attr, int group_fd, uint64_t *id_out)
+int __wrap_mw_sys_perf_open(struct perf_event_attr *attr, int tid, int group_fd, uint64_t *id_out)
 {
     if (attr->type == PERF_TYPE_SOFTWARE && !(attr->sample_type & PERF_SAMPLE_READ))
-        return machine_number("MW_STANDIN_PARANOID", 2) > 2 ? -EACCES
-                                                            : __real_mw_sys_perf_open(attr, group_fd, id_out);
+        return machine_number("MW_STANDIN_PARANOID", 2) > 2
+                   ? -EACCES
+                   : __real_mw_sys_perf_open(attr, tid, group_fd, id_out);
     mw_lock(&standin_lock);
     const struct event *leader = event_at(group_fd);
     int refusal = group_fd != -1 && !leader ? EBADF : refusal_of(attr, leader);

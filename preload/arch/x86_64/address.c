@@ -211,7 +211,7 @@ void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, stru
     mw_code_begin(&decoder->code);
     search.loop = mw_loop_at(&decoder->loops, &decoder->code, registers);
     find_access(&search);
-    if (search.loop)
+    if (search.loop && !decoder->unevenly_sampled)
         mw_loop_follow(search.loop, &decoder->code, registers, sample);
 }
 

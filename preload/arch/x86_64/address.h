@@ -9,6 +9,7 @@
 struct mw_decoder {
     uintptr_t thread_pointer;
     uint64_t draws;
+    bool unevenly_sampled; /* so the turns between samples would mislead */
     struct mw_loops loops;
     struct mw_code code;
 };
