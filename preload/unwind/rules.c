@@ -77,8 +77,10 @@ bool mw_rules_start(void)
 
 void mw_rules_forget(uintptr_t start, uintptr_t end)
 {
+    size_t first = mw_rule_place(start), last = first + (end - start) / MW_RULE_SPACING + 1 + TRIES;
+    bool wraps = last > 1u << MW_RULES_BITS;
     mw_lock(&lock);
-    for (size_t i = 0; i < ENTRIES; i++)
+    for (size_t i = wraps ? 0 : first; i < (wraps ? ENTRIES : last); i++)
         if (mw_rules[i] >> MW_CODE_BITS >= start && mw_rules[i] >> MW_CODE_BITS < end)
             MW_STORE(mw_rules[i], 0);
     mw_unlock(&lock);

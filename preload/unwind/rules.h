@@ -9,6 +9,8 @@
 #include "unwind/cfi.h"
 
 #define MW_RULES_BITS 16
+/* Bytes of code for each place in the table; most calls are longer. */
+#define MW_RULE_SPACING 4
 
 /*
  * An entry is a return address, shifted left over a code. A plain code is for a frame of fixed size, and
@@ -29,7 +31,7 @@ extern MW_HIDDEN struct mw_rule mw_odd_rules[];
 /* Nearby code shares pages of the table, so a small program touches few of them. */
 MW_INLINE size_t mw_rule_place(uintptr_t return_address)
 {
-    return return_address / 4 % (1u << MW_RULES_BITS);
+    return return_address / MW_RULE_SPACING % (1u << MW_RULES_BITS);
 }
 
 /* Where most are: the code is valid if it is below MW_CODE_NONE. */

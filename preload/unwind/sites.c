@@ -9,9 +9,11 @@
 #define MOST_TRIES 256
 #define STORE_LEAVES 1024
 #define NUMBER_BYTES 10
+#define REGION_SHIFT 17
 
 struct site {
     uint64_t hash, time_ns;
+    uint64_t regions; /* region_bit of each frame, so that dlclose need not unpack every site */
     uint8_t kind, flags, depth;
     bool is_stale, has_name;
     uint8_t bytes[]; /* each frame as its difference from the one before, then the name */
@@ -82,6 +84,11 @@ static void *take_room(size_t bytes)
     return at / MW_LEAF_ITEMS < STORE_LEAVES ? mw_sparse_make(store_leaves, at, 1) : NULL;
 }
 
+static uint64_t region_bit(uintptr_t address)
+{
+    return (uint64_t)1 << ((address >> REGION_SHIFT) * MW_GOLDEN >> 58);
+}
+
 static uint8_t *put_frame(uint8_t *out, const uintptr_t *frames, unsigned index)
 {
     return mw_put_number(out, mw_zigzag(frames[index] - (index ? frames[index - 1] : 0)));
@@ -96,10 +103,13 @@ static struct site *store(uint64_t hash, const struct mw_site_shape *shape)
     struct site *site = take_room(sizeof(*site) + frame_bytes + name_bytes + 1);
     if (!site)
         return NULL;
-    *site = (struct site){ hash, mw_now_ns(), shape->kind, shape->flags, shape->depth, false, shape->name };
+    *site =
+        (struct site){ hash, mw_now_ns(), 0, shape->kind, shape->flags, shape->depth, false, shape->name };
     uint8_t *out = site->bytes;
-    for (unsigned i = 0; i < shape->depth; i++)
+    for (unsigned i = 0; i < shape->depth; i++) {
         out = put_frame(out, shape->frames, i);
+        site->regions |= region_bit(shape->frames[i]);
+    }
     if (name_bytes)
         memcpy(out, shape->name, name_bytes);
     return site;
@@ -191,9 +201,13 @@ bool mw_site_passes_through(uint32_t site, uintptr_t start, uintptr_t end)
 
 void mw_sites_forget(uintptr_t start, uintptr_t end)
 {
+    uint64_t regions = region_bit(end - 1);
+    for (uintptr_t at = start; at < end; at += 1u << REGION_SHIFT)
+        regions |= region_bit(at);
     for (uint32_t number = 1; number < mw_sites_count(); number++) {
         struct site *site = MW_LOAD(by_number[number]);
-        if (!site || site->is_stale || !mw_site_passes_through(number, start, end))
+        if (!site || !(site->regions & regions) || site->is_stale ||
+            !mw_site_passes_through(number, start, end))
             continue;
         MW_STORE(site->is_stale, true);
         uint64_t held, *entry = entry_for(MW_LOAD(index_link), site->hash, &held);

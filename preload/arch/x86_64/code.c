@@ -7,6 +7,7 @@
 
 #include "unwind/modules.h"
 
+#include <emmintrin.h>
 #include <string.h>
 
 #define LONGEST_INSTRUCTION 15
@@ -28,10 +29,10 @@ static void read_around(struct mw_code *code, uintptr_t ip)
     if (ip >= code->window_start + SHORT_REACH + RUN_UP && ip + SHORT_REACH < code->window_end)
         return;
     uintptr_t start = ip - MW_CODE_WINDOW_BYTES / 2;
-    size_t bytes = mw_sys_peek(code->window, start, sizeof(code->window));
+    size_t bytes = mw_sys_peek(code->window, start, MW_CODE_WINDOW_BYTES);
     if (!bytes) {
         start = MW_PAGE_DOWN(ip);
-        bytes = mw_sys_peek(code->window, start, sizeof(code->window));
+        bytes = mw_sys_peek(code->window, start, MW_CODE_WINDOW_BYTES);
     }
     code->window_start = start;
     code->window_end = start + bytes;
@@ -77,14 +78,21 @@ static unsigned sweep(const struct mw_code *code, uintptr_t start, uintptr_t end
 /* Four bytes that would jump exactly here are no accident, so there is no need to decode them. */
 static bool has_long_jump_to(const struct mw_code *code, uintptr_t ip)
 {
-    uint32_t distance = (uint32_t)(ip - code->window_start - 4);
-    for (size_t at = 2; at + 4 <= code->window_end - code->window_start; at++) {
-        uint32_t word;
-        memcpy(&word, code->window + at, sizeof(word));
-        if (MW_UNLIKELY(word == distance - (uint32_t)at) &&
-            (code->window[at - 1] == 0xe9 ||
-             (code->window[at - 2] == 0x0f && code->window[at - 1] >> 4 == 8)))
-            return true;
+    const uint8_t *end = bytes_at(code, code->window_end);
+    for (const uint8_t *at = code->window + 2; at + 4 <= end; at += sizeof(__m128i)) {
+        uint32_t distance = bytes_at(code, ip) - at - 4;
+        __m128i lowest_bytes =
+            _mm_sub_epi8(_mm_set1_epi8((char)distance),
+                         _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+        unsigned candidates =
+            _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)at), lowest_bytes));
+        for (; candidates; candidates &= candidates - 1) {
+            const uint8_t *field = at + __builtin_ctz(candidates);
+            uint32_t wanted = distance - (field - at);
+            if (field + 4 <= end && !memcmp(field, &wanted, 4) &&
+                (field[-1] == 0xe9 || (field[-2] == 0x0f && field[-1] >> 4 == 8)))
+                return true;
+        }
     }
     return false;
 }

@@ -10,8 +10,8 @@
 /* Ready when zero. */
 struct mw_code {
     unsigned generation;
-    uintptr_t window_start, window_end; /* of what `window` holds; good for one sample */
-    uint8_t window[MW_CODE_WINDOW_BYTES];
+    uintptr_t window_start, window_end;        /* of what `window` holds; good for one sample */
+    uint8_t window[MW_CODE_WINDOW_BYTES + 16]; /* searched 16 bytes at a time */
     struct mw_instruction cache[MW_CODE_CACHE_ENTRIES];
 };
 
