@@ -25,7 +25,7 @@ static __attribute__((noinline)) void *watch_malloc(size_t bytes)
 /* This and free build no frame, so a process that only applies a plan pays a few instructions. */
 MW_EXPORT void *malloc(size_t bytes)
 {
-    if (MW_UNLIKELY(bytes < mw_plan_state.passed_below))
+    if (MW_LIKELY(bytes < mw_plan_state.passed_below))
         return mw_next.malloc(bytes);
     return watch_malloc(bytes);
 }
@@ -74,7 +74,7 @@ static __attribute__((noinline)) void watch_free(void *block)
 
 MW_EXPORT void free(void *block)
 {
-    if (MW_UNLIKELY((uintptr_t)block < mw_placed.passed_below))
+    if (MW_LIKELY((uintptr_t)block < mw_placed.passed_below))
         return mw_next.free(block);
     if (MW_UNLIKELY(!block || mw_in_own_heap(block)))
         return;

@@ -5,7 +5,6 @@
 #include "os/clock.h"
 
 #define FIRST_INDEX_BITS 10
-#define GROWTH_BITS 2
 #define MOST_TRIES 256
 #define STORE_LEAVES 1024
 #define NUMBER_BYTES 10
@@ -56,22 +55,29 @@ static uint32_t enter(uint64_t link, uint64_t hash, uint32_t number)
     return entry ? held % MW_MAX_SITES : number;
 }
 
-/* The old index stays mapped, since others may be reading it. */
+static size_t index_bytes(uint64_t link)
+{
+    return (((size_t)1 << (uint8_t)link) + MOST_TRIES) * sizeof(uint64_t);
+}
+
+/* The old index stays mapped but empty. Whoever is still reading it finds the site when adding it again. */
 static bool grow_index(uint64_t old_link)
 {
-    unsigned bits = old_link ? (uint8_t)old_link + GROWTH_BITS : FIRST_INDEX_BITS;
-    size_t bytes = (((size_t)1 << bits) + MOST_TRIES) * sizeof(uint64_t);
-    void *entries = mw_map(bytes);
-    uint64_t link = (uint64_t)(uintptr_t)entries << 8 | bits;
-    for (uint32_t number = 1; entries && number < mw_sites_count(); number++) {
+    uint64_t link = old_link ? (uint8_t)old_link + 1 : FIRST_INDEX_BITS;
+    void *entries = mw_map(index_bytes(link));
+    if (!entries)
+        return false;
+    link |= (uint64_t)(uintptr_t)entries << 8;
+    for (uint32_t number = 1; number < mw_sites_count(); number++) {
         const struct site *site = MW_LOAD(by_number[number]);
         if (site && !MW_LOAD(site->is_stale))
             enter(link, site->hash, number);
     }
-    if (entries &&
-        !__atomic_compare_exchange_n(&index_link, &old_link, link, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-        mw_unmap(entries, bytes);
-    return entries;
+    if (!__atomic_compare_exchange_n(&index_link, &old_link, link, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+        mw_unmap(entries, index_bytes(link));
+    else if (old_link)
+        mw_wipe((void *)(old_link >> 8), index_bytes(old_link));
+    return true;
 }
 
 static void *take_room(size_t bytes)
@@ -100,7 +106,8 @@ static struct site *store(uint64_t hash, const struct mw_site_shape *shape)
     size_t name_bytes = shape->name ? strnlen(shape->name, MW_MAX_TEXT_BYTES) : 0, frame_bytes = 0;
     for (unsigned i = 0; i < shape->depth; i++)
         frame_bytes += put_frame(trial, shape->frames, i) - trial;
-    struct site *site = take_room(sizeof(*site) + frame_bytes + name_bytes + 1);
+    struct site *site =
+        take_room(offsetof(struct site, bytes) + frame_bytes + (shape->name ? name_bytes + 1 : 0));
     if (!site)
         return NULL;
     *site =
@@ -123,7 +130,7 @@ uint32_t mw_site_add(uint64_t hash, const struct mw_site_shape *shape)
         return MW_OVERFLOW_SITE;
     MW_STORE(by_number[number], site);
     uint64_t link = MW_LOAD(index_link);
-    if (number > 1u << ((uint8_t)link - 1))
+    if (number > (1u << (uint8_t)link) / 3 * 2)
         grow_index(link);
     return enter(MW_LOAD(index_link), hash, number);
 }
