@@ -3,6 +3,7 @@
 #include "heap/ranges.h"
 #include "heap/track.h"
 #include "hooks/next.h"
+#include "hooks/protect.h"
 #include "runtime/process.h"
 
 #include <fcntl.h>
@@ -133,6 +134,8 @@ MW_EXPORT void *mmap(void *wanted, size_t bytes, int protection, int flags, int 
     }
     if (flags & MAP_FIXED)
         mw_placed_unmapping(wanted, bytes);
+    if ((flags & MAP_FIXED) && !(protection & PROT_READ))
+        mw_before_protecting((uintptr_t)wanted, bytes);
     void *start = MW_NEXT(mmap)(wanted, bytes, protection, flags, fd, offset);
     if (start == MAP_FAILED)
         return start;

@@ -1,5 +1,7 @@
 #include "os/sys.h"
 
+#include "os/text.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -30,6 +32,17 @@ long mw_sys_read_text(const char *path, char *text, size_t room)
         length--;
     text[length] = '\0';
     return got < 0 ? got : length;
+}
+
+uint64_t mw_sys_read_number(const char *path)
+{
+    char text[256];
+    uint64_t number = 0;
+    mw_sys_read_text(path, text, sizeof(text));
+    for (const char *at = text; *at;)
+        if (!mw_text_number(&at, &number))
+            at++;
+    return number;
 }
 
 int mw_sys_list_folder(const char *path, void (*visit)(const char *name, void *context), void *context)

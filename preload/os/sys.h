@@ -36,6 +36,8 @@ long mw_sys_as_libc(long result);
 
 /* Reads a small file as a terminated string without its last newline. Returns its length or -errno. */
 long mw_sys_read_text(const char *path, char *text, size_t room);
+/* The last number in such a file, or 0. */
+uint64_t mw_sys_read_number(const char *path);
 /* Calls `visit` for each name in a folder, dot names aside. */
 int mw_sys_list_folder(const char *path, void (*visit)(const char *name, void *context), void *context);
 int mw_sys_write_all(int fd, const void *data, size_t bytes);

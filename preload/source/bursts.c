@@ -1,6 +1,7 @@
 #include "source/bursts.h"
 
 #include "os/perf.h"
+#include "runtime/settings.h"
 #include "source/settle.h"
 #include "source/timer.h"
 
@@ -8,7 +9,8 @@
 
 #define MS 1000000l
 #define SPEED 8
-#define SHORTEST_PERIOD_NS 50000
+/* Above this, interrupts would take up much of a burst. */
+#define MOST_RATE 2000
 #define BURST_NS (3 * MS)
 /* Added at random, so as not to fall in step with the program. */
 #define BURST_JITTER_NS (2 * MS)
@@ -86,6 +88,16 @@ static bool switches_often(const struct mw_thread *thread, struct watch *watch, 
            switches * (watch->in_bursts ? SPEED : 1) * WALL_NS_A_SWITCH > wall_ns;
 }
 
+/* The kernel throttles an event that nears this rate, and lowers it when interrupts are slow. */
+static bool kernel_keeps_up(void)
+{
+    static uint64_t asked_ns, most_rate;
+    if (asked_ns != tended_ns)
+        most_rate = mw_sys_read_number("/proc/sys/kernel/perf_event_max_sample_rate");
+    asked_ns = tended_ns;
+    return most_rate >= (uint64_t)2 * SPEED * mw_setting_number(MW_SET_RATE);
+}
+
 static void judge(struct mw_thread *thread, struct watch *watch, uint64_t now_ns)
 {
     if (!thread->live || watch->born_ns != thread->identity.time_ns)
@@ -93,7 +105,7 @@ static void judge(struct mw_thread *thread, struct watch *watch, uint64_t now_ns
     if (!thread->live || !thread->sampler.ring_count)
         return;
     watch->born_ns = thread->identity.time_ns;
-    bool often = switches_often(thread, watch, now_ns - judged_ns);
+    bool often = switches_often(thread, watch, now_ns - judged_ns) && kernel_keeps_up();
     if (often && !watch->id)
         take_over(thread, watch);
     if (watch->id && often != watch->in_bursts)
@@ -134,7 +146,7 @@ static void account(uint64_t now_ns)
 
 uint64_t mw_bursts_tend(void)
 {
-    if (!watches && mw_source->period_ns() / SPEED >= SHORTEST_PERIOD_NS)
+    if (!watches && mw_setting_number(MW_SET_RATE) <= MOST_RATE)
         watches = mw_map(MW_MAX_THREADS * sizeof(*watches));
     if (!watches)
         return UINT64_MAX;

@@ -1,7 +1,6 @@
 #include "source/ring.h"
 
 #include "os/perf.h"
-#include "os/text.h"
 
 #include <linux/capability.h>
 #include <string.h>
@@ -25,17 +24,6 @@ static bool may_lock_anything(void)
     return !mw_syscall(SYS_capget, &header, data) && data[0].effective >> CAP_IPC_LOCK & 1;
 }
 
-static uint64_t last_number_in(const char *path)
-{
-    char text[256];
-    uint64_t number = 0;
-    mw_sys_read_text(path, text, sizeof(text));
-    for (const char *at = text; *at;)
-        if (!mw_text_number(&at, &number))
-            at++;
-    return number;
-}
-
 /* The kernel charges a pool that the user's processes share, then this process's own limit. */
 static long find_budget(void)
 {
@@ -43,8 +31,8 @@ static long find_budget(void)
     mw_syscall(SYS_prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
     if (may_lock_anything() || limit.rlim_cur / MW_PAGE_BYTES > UNLIMITED_PAGES)
         return UNLIMITED_PAGES;
-    uint64_t pool_kb = last_number_in("/proc/sys/kernel/perf_event_mlock_kb") *
-                       (last_number_in("/sys/devices/system/cpu/online") + 1);
+    uint64_t pool_kb = mw_sys_read_number("/proc/sys/kernel/perf_event_mlock_kb") *
+                       (mw_sys_read_number("/sys/devices/system/cpu/online") + 1);
     return (long)((limit.rlim_cur + pool_kb * 1024) / MW_PAGE_BYTES) + 1;
 }
 

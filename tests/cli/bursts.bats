@@ -6,6 +6,7 @@ load helpers
 setup() {
     enter_test_folder
     need_page_faults
+    (($(</proc/sys/kernel/perf_event_max_sample_rate) >= 16000)) || skip "this kernel would throttle bursts"
 }
 
 # Leaves SCENARIO.json, and in SCENARIO.gaps the microseconds between the samples of the busiest thread.
