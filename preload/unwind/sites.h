@@ -26,8 +26,7 @@ bool mw_sites_start(void);
 uint32_t mw_site_find(uint64_t hash);
 uint32_t mw_site_add(uint64_t hash, const struct mw_site_shape *shape);
 
-/* A site with the frames of `base`, or if that is 0 with `routine` alone if any, and its own kind and name.
- */
+/* A site with the frames of `base`, or else with `routine` alone if not 0, and its own kind and name. */
 uint32_t mw_site_derive(uint32_t base, uintptr_t routine, enum mw_site_kind kind, unsigned flags,
                         const char *name);
 /* The nameless site that mw_site_derive has made from `base`, or 0. */

@@ -10,8 +10,7 @@
 
 uint64_t *mw_trail_sites;
 
-/* Saved frame pointers count by their distance from the frame, so the hash holds at any depth, in any thread.
- */
+/* Saved frame pointers count by their distance from the frame, so the hash holds in any thread. */
 static uint64_t seed_of(const struct mw_trail *trail, const uintptr_t *frame, uintptr_t span)
 {
     uint64_t seed = 0, drift = 0;

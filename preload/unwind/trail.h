@@ -60,7 +60,7 @@ MW_INLINE uint64_t mw_trail_sum(const struct mw_trail *trail, const uintptr_t *f
     return sum;
 }
 
-/* `kind` keeps apart paths that are the same but for their root. The trail must be within the stack. */
+/* `kind` keeps apart the sites of small and large blocks. The trail must be within the stack. */
 MW_INLINE uint64_t mw_trail_hash(const struct mw_trail *trail, const uintptr_t *frame, unsigned kind)
 {
     uint64_t hash = trail->seed + kind + mw_trail_sum(trail, frame, 0);
