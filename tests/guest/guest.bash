@@ -12,6 +12,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../cli/helpers.bash"
 source "$ROOT/tests/cli/known_answers.bash"
 
 GUEST=${BATS_FILE_TMPDIR:-$PWD}
+# A guest that has not begun its cases by then has frozen.
+START_SECONDS=120
 
 # in_guest FUNCTION [FUNCTION THAT IT CALLS]...: runs the first as root in the guest, in the folder $GUEST.
 # It can use everything here and in helpers.bash. A failing command does not stop it.
@@ -22,7 +24,13 @@ in_guest() {
         echo hold_perf_events
         echo "$1"
     } >"$GUEST/cases.bash"
-    "$ROOT/tests/guest/boot" "$GUEST" bash cases.bash 3>&- || fail "$(tail -n 40 "$GUEST/guest.log")"
+    "$ROOT/tests/guest/boot" "$GUEST" bash cases.bash 3>&- &
+    local boot=$! limit=$((SECONDS + START_SECONDS))
+    while [[ ! -e $GUEST/.begun ]] && kill -0 "$boot" 2>/dev/null; do
+        ((SECONDS < limit)) || pkill -P "$boot" || true
+        sleep 0.5
+    done
+    wait "$boot" || fail "the guest failed or froze: $(tail -n 40 "$GUEST/guest.log")"
 }
 
 # The rest is for use inside the guest.
@@ -30,9 +38,12 @@ in_guest() {
 # The kernel rewrites its own code when the first perf event opens and the last closes, which can freeze
 # an emulated guest whose other CPUs are busy.
 hold_perf_events() {
-    LD_PRELOAD=$PRELOAD MEMWATCH_OUT=/dev/shm/idle MEMWATCH_QUIET=1 sleep 1000 &
+    # Waiting for the start-up line, unlike polling, leaves those CPUs idle.
+    mkfifo /dev/shm/started
+    LD_PRELOAD=$PRELOAD MEMWATCH_OUT=/dev/shm/idle sleep 1000 2>/dev/shm/started &
     disown
-    until [[ -n $(find /dev/shm/idle -name '*.mw' 2>/dev/null) ]] || ! kill -0 $!; do sleep 0.1; done
+    read -r </dev/shm/started
+    : >.begun
 }
 
 # huge_pages always|madvise|never
