@@ -102,7 +102,5 @@ MW_EXPORT int prctl(int option, ...)
     /* A null filter only asks whether the kernel has the feature. */
     if (option == PR_SET_SECCOMP && (words[0] == SECCOMP_MODE_STRICT || words[1]))
         mw_confine_for_good();
-    if (!mw_next_resolved())
-        return (int)mw_sys_as_libc(mw_syscall(SYS_prctl, option, words[0], words[1], words[2], words[3]));
-    return MW_NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
+    return MW_NEXT_OR_RAW(prctl, option, words[0], words[1], words[2], words[3]);
 }
