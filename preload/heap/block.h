@@ -9,12 +9,13 @@
 #define MW_SMALL_BYTES 4096
 /* A stamp is 1024 ticks: under a microsecond, which is less than the interrupt that takes a sample. */
 #define MW_STAMP_SHIFT 10
-#define MW_SMALL_STAMP_BITS 28
+#define MW_SMALL_STAMP_BITS 27
 
 struct mw_block {
     uintptr_t start;
     uint64_t bytes;
-    uint64_t born; /* a stamp, of which small blocks keep the low bits; 0: before any sample still waiting */
+    /* A stamp, or 0: before any sample still waiting. A small block has its low bits, or a rough birth. */
+    uint64_t born;
     uint32_t site;
 };
 
@@ -29,8 +30,8 @@ static inline bool mw_block_holds(const struct mw_block *block, uintptr_t addres
 }
 
 /*
- * `now` must be read after the block was found. A small block's stamp wraps in a minute or two, so an old
- * block is now and then taken for a new one; that costs a sample and never misplaces one.
+ * Not for a rough birth. `now` must be read after the block was found. A small block's stamp wraps in about a
+ * minute, so an old block is now and then taken for a new one; that costs a sample and never misplaces one.
  */
 static inline bool mw_block_born_after(const struct mw_block *block, uint64_t stamp, uint64_t now)
 {

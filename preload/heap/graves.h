@@ -24,18 +24,18 @@ MW_INLINE void mw_graves_add(struct mw_graves *graves, struct mw_block block, ui
     __atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
-/* Finds the block that held `address` at `stamp`. */
+/* Finds a block that held `address` and was freed after `stamp`. Searches down from grave `number`, which is
+ * left there. */
 static inline bool mw_graves_find(struct mw_graves *graves, uintptr_t address, uint64_t stamp,
-                                  struct mw_block *out)
+                                  uint64_t *number, struct mw_block *out)
 {
-    for (uint64_t number = MW_LOAD(graves->count); number--;) {
-        struct mw_grave grave = graves->ring[number % MW_GRAVES];
+    for (; (*number)--;) {
+        struct mw_grave grave = graves->ring[*number % MW_GRAVES];
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
-        bool overwritten = MW_LOAD(graves->count) - number >= MW_GRAVES;
+        bool overwritten = MW_LOAD(graves->count) - *number >= MW_GRAVES;
         if (overwritten || grave.alive_until < stamp)
             return false;
-        if (mw_block_holds(&grave.block, address) &&
-            !mw_block_born_after(&grave.block, stamp, mw_stamp_now())) {
+        if (mw_block_holds(&grave.block, address)) {
             *out = grave.block;
             return true;
         }

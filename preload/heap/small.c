@@ -73,6 +73,12 @@ static bool find_in_page(struct mw_small_table *table, uintptr_t page, uintptr_t
     return found;
 }
 
+bool mw_small_has_been_near(struct mw_small_table *table, uintptr_t address)
+{
+    return mw_small_first_link(table, address) ||
+           (address >= MW_PAGE_BYTES && mw_small_first_link(table, address - MW_PAGE_BYTES));
+}
+
 bool mw_small_find(struct mw_small_table *table, uintptr_t address, struct mw_block *out)
 {
     uintptr_t page = MW_PAGE_DOWN(address);

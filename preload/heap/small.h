@@ -12,12 +12,12 @@
 
 #define MW_SMALL_WINDOW 8
 
-/* An entry, from bit 0: offset / 8 (9 bits), a one, (bytes - 1) / 8 (9 bits), site, birth stamp. */
+/* An entry, from bit 0: offset / 8 (9 bits), a one, (bytes - 1) / 8 (9 bits), site, birth. */
 #define MW_SMALL_KEY_MASK 0x3ff
 #define MW_SMALL_SIZE_SHIFT 10
 #define MW_SMALL_SITE_SHIFT 19
 #define MW_SMALL_BORN_SHIFT (MW_SMALL_SITE_SHIFT + MW_SITE_BITS)
-_Static_assert(MW_SMALL_BORN_SHIFT + MW_SMALL_STAMP_BITS == 64, "an entry is one word");
+_Static_assert(MW_SMALL_BORN_SHIFT + MW_SMALL_STAMP_BITS + 1 == 64, "an entry is one word");
 
 /* A link is a bucket's address << 16 | its number of windows. */
 struct mw_small_bucket {
@@ -97,6 +97,8 @@ MW_INLINE uint64_t mw_small_remove(struct mw_small_table *table, uintptr_t start
     return 0;
 }
 
+/* Whether a block has ever begun near enough to hold the address. */
+bool mw_small_has_been_near(struct mw_small_table *table, uintptr_t address);
 bool mw_small_find(struct mw_small_table *table, uintptr_t address, struct mw_block *out);
 
 #endif

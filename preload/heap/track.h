@@ -2,7 +2,8 @@
  * The fast path: what a wrapper does before and after the real allocator.
  *
  * No allocation is logged. A thread settles its own samples before it frees or allocates, so with one
- * thread the table is always the one that a sample saw. With more, blocks get birth stamps and leave graves.
+ * thread the table is always the one that a sample saw. With more, blocks get birth stamps and leave graves,
+ * as far as epochs.h allows.
  */
 #ifndef MW_HEAP_TRACK_H
 #define MW_HEAP_TRACK_H
@@ -49,7 +50,12 @@ MW_INLINE uint64_t mw_track_read_clock(struct mw_thread *self)
 
 MW_INLINE uint64_t mw_track_birth(struct mw_thread *self, uint64_t bytes)
 {
-    return MW_LIKELY(!mw_heap.stamped && bytes <= MW_SMALL_BYTES) ? 0 : mw_track_read_clock(self);
+    if (MW_UNLIKELY(bytes > MW_SMALL_BYTES))
+        return mw_track_read_clock(self);
+    if (!mw_heap.stamped)
+        return 0;
+    return mw_epochs_take_reading(&self->epochs) ? mw_track_read_clock(self) % (1u << MW_SMALL_STAMP_BITS)
+                                                 : MW_LOAD(self->epochs.rough_birth);
 }
 
 MW_INLINE void mw_track_add(struct mw_thread *self, struct mw_blocks *blocks, const void *start,
@@ -82,7 +88,7 @@ MW_INLINE void mw_track_bury(struct mw_thread *self, struct mw_block block)
 MW_INLINE uint64_t mw_track_remove_small(struct mw_thread *self, struct mw_blocks *blocks, uintptr_t start)
 {
     uint64_t entry = MW_LIKELY(mw_blocks_cover(start)) ? mw_small_remove(&blocks->small, start) : 0;
-    if (MW_UNLIKELY(mw_heap.stamped) && entry)
+    if (mw_heap.stamped && entry && mw_epochs_take_reading(&self->epochs))
         mw_track_bury(self, mw_small_unpack(entry, MW_PAGE_DOWN(start)));
     return entry;
 }

@@ -47,7 +47,8 @@ static void give_name(struct mw_thread *self, void *argument)
 static void prepare_pool(struct mw_thread *self, void *argument)
 {
     struct request *request = argument;
-    (void)self;
+    /* Without its grave, a pool's block would pass for the memory around it. */
+    mw_epochs_forbid_sparing(&self->epochs);
     if (!MW_LOAD(mw_heap.pool_blocks)) {
         struct mw_blocks *absent = NULL, *blocks = mw_map(sizeof(*blocks));
         if (!__atomic_compare_exchange_n(&mw_heap.pool_blocks, &absent, blocks, false, __ATOMIC_ACQ_REL,

@@ -98,7 +98,9 @@ static struct mw_thread *take_state(void)
         mapped++;
     }
     threads[index]->identity.tid = mw_syscall(SYS_gettid);
+    threads[index]->index = index;
     threads[index]->stream.number = index + 1;
+    mw_epochs_turn(&threads[index]->epochs, index);
     if (index == count)
         MW_STORE(count, count + 1);
     return threads[index];

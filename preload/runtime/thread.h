@@ -3,6 +3,7 @@
 #define MW_RUNTIME_THREAD_H
 
 #include "address.h"
+#include "heap/epochs.h"
 #include "heap/graves.h"
 #include "os/lock.h"
 #include "os/memory.h"
@@ -38,7 +39,9 @@ struct mw_thread {
     struct mw_stack stack; /* the part that holds frames */
     struct mw_arena arena;
     struct mw_sampler sampler;
+    struct mw_epochs epochs;
 
+    unsigned index;                   /* for mw_threads_at */
     int aside;                        /* its private stack is in use */
     uint64_t aside_from, aside_until; /* ticks; samples taken then are of our own work */
     struct mw_stack owned;            /* the stack and TLS that we entered as ranges */

@@ -156,6 +156,7 @@ int mw_hardware_open(struct mw_thread *thread, struct mw_text *why)
         required += !thread->sampler.rings[i].optional;
     mw_ring_expect(required);
     mw_heap.stamped = true; /* even with one thread, a sample can come after its block has gone */
+    mw_epochs_forbid_sparing(&thread->epochs);
     return 0;
 }
 

@@ -88,7 +88,7 @@ static void attribute(const struct batch *batch, struct mw_sample_record *sample
     bool arrives_late = batch->thread->sampler.arrives_late;
     bool in_allocator = MW_LOAD(batch->thread->state) == MW_THREAD_IN_ALLOCATOR && !arrives_late;
     if (!in_allocator || (sample->flags & MW_SAMPLE_HARDWARE))
-        mw_owner_find(sample, &batch->clock);
+        mw_owner_find(sample, batch->thread, &batch->clock);
     if (in_allocator && !sample->site && !(sample->flags & MW_SAMPLE_LATE))
         sample->site = MW_ALLOCATOR_SITE;
     if (arrives_late && sample->site == MW_ALLOCATOR_SITE) /* or a block whose grave is long gone */
@@ -152,8 +152,10 @@ static void record_affinity(struct mw_thread *thread, uint64_t now_ns)
 unsigned mw_settle(struct mw_thread *thread)
 {
     struct mw_ring *touch_ring = &thread->touches.ring;
-    if (!thread->live ||
-        !(mw_thread_has_samples(thread) || (touch_ring->page && mw_ring_pending(touch_ring))))
+    if (!thread->live)
+        return 0;
+    mw_epochs_turn(&thread->epochs, thread->index);
+    if (!mw_thread_has_samples(thread) && !(touch_ring->page && mw_ring_pending(touch_ring)))
         return 0;
     struct batch batch;
     batch.thread = thread;

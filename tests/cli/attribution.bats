@@ -25,6 +25,11 @@ only_busy() {
     done
 }
 
+@test "nor when threads allocate too fast to date each block" {
+    only_busy attribution reuse_in_two_threads 32
+    only_busy attribution cross_thread_storm 32
+}
+
 @test "nor with the signal source" {
     SOURCE=signal only_busy attribution reuse 32 long
     SOURCE=signal only_busy attribution cross_thread 32 long

@@ -55,17 +55,43 @@ static void *worker(void *unused)
     return unused;
 }
 
-static void cross_thread(void)
+/* Between two busy blocks, `churn` idle ones come and go. */
+static void hand_over(unsigned churn)
 {
     size_t bytes = block_bytes();
     pthread_t thread = spawn(worker, NULL);
     for (void *idle = NULL; !worked_enough; idle = idle_block(bytes)) {
         free(idle);
+        for (unsigned i = 0; i < churn; i++)
+            free(idle_block(bytes));
         handed_block = busy_block(bytes);
         sem_post(&handed);
         sem_wait(&finished);
         free(handed_block);
     }
+    join(thread);
+}
+
+static void cross_thread(void)
+{
+    hand_over(0);
+}
+
+static void cross_thread_storm(void)
+{
+    hand_over(20);
+}
+
+static void *reuse_in_thread(void *unused)
+{
+    reuse();
+    return unused;
+}
+
+static void reuse_in_two_threads(void)
+{
+    pthread_t thread = spawn(reuse_in_thread, NULL);
+    reuse();
     join(thread);
 }
 
@@ -122,5 +148,6 @@ static void chase_indexes(void)
     keep(next + at);
 }
 
-SCENARIO_MAIN(SCENARIO(reuse), SCENARIO(cross_thread), SCENARIO(grow), SCENARIO(chase_pointers),
+SCENARIO_MAIN(SCENARIO(reuse), SCENARIO(cross_thread), SCENARIO(cross_thread_storm),
+              SCENARIO(reuse_in_two_threads), SCENARIO(grow), SCENARIO(chase_pointers),
               SCENARIO(chase_indexes))

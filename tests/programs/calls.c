@@ -181,6 +181,25 @@ static void *threads(void *unused)
     return unused;
 }
 
+static void *meet(void *barrier)
+{
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+/* All are alive at once, so none takes over what another has left. */
+static void *team(void *unused)
+{
+    pthread_t members[rounds];
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, rounds);
+    for (long i = 0; i < rounds; i++)
+        members[i] = spawn(meet, &barrier);
+    for (long i = 0; i < rounds; i++)
+        join(members[i]);
+    return unused;
+}
+
 static void *processes(void *program)
 {
     for (long i = 0; i < rounds; i++) {
@@ -268,6 +287,7 @@ TIMED(mmap_munmap, one_path, pair_mmap, NULL)
 TIMED(page_fault, faults, NULL, NULL)
 TIMED(context_switch, switches, NULL, NULL)
 TIMED(thread_start, threads, NULL, NULL)
+TIMED(thread_team, team, NULL, NULL)
 TIMED(fork_exit, processes, NULL, NULL)
 TIMED(fork_exec, processes, NULL, "/bin/true")
 
@@ -287,5 +307,5 @@ SCENARIO_MAIN(SCENARIO(malloc_one_path), SCENARIO(malloc_96_paths), SCENARIO(mal
               SCENARIO(malloc_2_threads), SCENARIO(malloc_64_threads), SCENARIO(malloc_cross_thread),
               SCENARIO(malloc_million_live), SCENARIO(malloc_20_kb), SCENARIO(new_delete),
               SCENARIO(malloc_realloc), SCENARIO(aligned), SCENARIO(mmap_munmap), SCENARIO(page_fault),
-              SCENARIO(context_switch), SCENARIO(thread_start), SCENARIO(fork_exit), SCENARIO(fork_exec),
-              SCENARIO(live_blocks))
+              SCENARIO(context_switch), SCENARIO(thread_start), SCENARIO(thread_team), SCENARIO(fork_exit),
+              SCENARIO(fork_exec), SCENARIO(live_blocks))

@@ -1,6 +1,7 @@
 /* Holds the live-block table, the graves and the ranges against plain arrays, over seeded random histories.
  */
 #include "heap/blocks.h"
+#include "heap/epochs.h"
 #include "heap/ranges.h"
 
 #include <setjmp.h>
@@ -65,7 +66,7 @@ static void run_history(unsigned size_bits)
         struct mw_block *entry = &model[below(MODEL_BLOCKS)], was = *entry;
         struct mw_block fresh = { base + below(space / 8) * 8,
                                   8 + below((uint64_t)1 << below(size_bits - 2)) * 8,
-                                  below(1u << MW_SMALL_STAMP_BITS), 1 + below(MW_MAX_SITES - 1) };
+                                  below(2u << MW_SMALL_STAMP_BITS), 1 + below(MW_MAX_SITES - 1) };
         if (entry->bytes) {
             assert_true(mw_blocks_remove(blocks, entry->start, &found));
             assert_same(&found, entry);
@@ -104,19 +105,73 @@ static void a_wrapped_stamp_never_makes_a_new_block_old(void **state)
     }
 }
 
+/* The site of the block that held the address at that time, or 0. */
+static uint32_t buried_site(struct mw_graves *graves, uintptr_t address, uint64_t stamp)
+{
+    struct mw_block found;
+    for (uint64_t number = graves->count; mw_graves_find(graves, address, stamp, &number, &found);)
+        if (found.born <= stamp)
+            return found.site;
+    return 0;
+}
+
 static void a_grave_answers_only_for_its_life(void **state)
 {
     static struct mw_graves graves;
-    struct mw_block found = { 0, 0, 0, 0 };
-    uint64_t start = mw_stamp_now() - 100000;
     (void)state;
     for (unsigned i = 0; i < 1000; i++)
-        mw_graves_add(&graves, (struct mw_block){ 4096, 8192, start + 10 * i, i }, start + 10 * i + 5);
-    assert_true(mw_graves_find(&graves, 5000, start + 9903, &found));
-    assert_int_equal(found.site, 990);
-    assert_false(mw_graves_find(&graves, 5000, start + 9907, &found));
-    assert_false(mw_graves_find(&graves, 5000, start + 103, &found));
-    assert_false(mw_graves_find(&graves, 100, start + 9903, &found));
+        mw_graves_add(&graves, (struct mw_block){ 4096, 8192, 10 * i, i }, 10 * i + 5);
+    assert_int_equal(buried_site(&graves, 5000, 9903), 990);
+    assert_int_equal(buried_site(&graves, 5000, 9907), 0);
+    assert_int_equal(buried_site(&graves, 5000, 103), 0);
+    assert_int_equal(buried_site(&graves, 100, 9903), 0);
+}
+
+static void a_rough_birth_is_never_dated_early(void **state)
+{
+    enum {
+        EPOCHS = 140000
+    }; /* past the wrap of their numbers */
+    static struct mw_epochs epochs;
+    static struct mw_block born[EPOCHS];
+    static uint64_t stamps[EPOCHS];
+    (void)state;
+    mw_epochs_turn(&epochs, 7);
+    for (unsigned i = 0; i < EPOCHS; i++) {
+        born[i] = (struct mw_block){ 4096, 32, epochs.rough_birth, 1 };
+        stamps[i] = mw_stamp_now();
+        assert_true(mw_block_is_rough(&born[i]) && mw_epochs_index(born[i].born) == 7);
+        assert_true(mw_epochs_latest(&epochs, born[i].born) == UINT64_MAX);
+        mw_epochs_turn(&epochs, 7);
+        assert_in_range(mw_epochs_latest(&epochs, born[i].born), stamps[i], mw_stamp_now());
+        unsigned earlier = i - (below(i + 1) >> below(18));
+        assert_true(mw_epochs_latest(&epochs, born[earlier].born) >= stamps[earlier]);
+    }
+}
+
+static bool runs_out_of_readings(struct mw_epochs *epochs)
+{
+    mw_epochs_turn(epochs, 0);
+    for (unsigned i = 0; i < 10000; i++)
+        if (!mw_epochs_take_reading(epochs))
+            return true;
+    return false;
+}
+
+static void missed_samples_bring_the_clock_back_for_a_while(void **state)
+{
+    static struct mw_epochs epochs;
+    (void)state;
+    uint64_t before = mw_stamp_now();
+    assert_true(runs_out_of_readings(&epochs));
+    for (unsigned i = 0; i < 10; i++)
+        mw_epochs_count_sample(true);
+    assert_false(runs_out_of_readings(&epochs));
+    assert_true(mw_epochs_spared_since(&epochs, before));
+    assert_false(mw_epochs_spared_since(&epochs, mw_stamp_now() + 1));
+    for (unsigned i = 0; i < 5000; i++)
+        mw_epochs_count_sample(false);
+    assert_true(runs_out_of_readings(&epochs));
 }
 
 static void ranges_match_the_model(void **state)
@@ -148,6 +203,8 @@ int main(void)
         cmocka_unit_test(blocks_match_the_model),
         cmocka_unit_test(a_wrapped_stamp_never_makes_a_new_block_old),
         cmocka_unit_test(a_grave_answers_only_for_its_life),
+        cmocka_unit_test(a_rough_birth_is_never_dated_early),
+        cmocka_unit_test(missed_samples_bring_the_clock_back_for_a_while),
         cmocka_unit_test(ranges_match_the_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
