@@ -102,10 +102,21 @@ MW_EXPORT void free_aligned_sized(void *block, size_t alignment, size_t bytes)
         free(block);
 }
 
+static MW_COLD void record_move(struct mw_thread *self, const struct mw_block *old, uintptr_t start,
+                                size_t bytes, uint64_t ticks)
+{
+    struct mw_clock clock = mw_clock_take();
+    mw_track_touched(self, (struct mw_touch_record){ .time_ns = mw_clock_ns_at(&clock, ticks),
+                                                     .start = start,
+                                                     .caller = old->start,
+                                                     .bytes = MW_MIN(bytes, old->bytes),
+                                                     .kind = MW_TOUCH_MOVED });
+}
+
 /* A block keeps the site that first allocated it, and adds what it grows by to that site's bytes. */
 static void *resize(struct mw_thread *self, const struct mw_block *old, void *block, size_t bytes)
 {
-    uint64_t before_ns = mw_has_own_mapping(old->start, old->bytes) ? mw_now_ns() : 0;
+    uint64_t before_ticks = mw_has_own_mapping(old->start, old->bytes) ? mw_arch_ticks() : 0;
     void *resized = mw_next.realloc(block, bytes);
     uintptr_t start = (uintptr_t)resized;
     if (!resized && bytes) {
@@ -113,12 +124,8 @@ static void *resize(struct mw_thread *self, const struct mw_block *old, void *bl
     } else if (resized) {
         mw_track_count(self, old->site, 0, bytes > old->bytes ? (int64_t)(bytes - old->bytes) : 0);
         mw_track_add(self, mw_heap.blocks, resized, bytes, old->site);
-        if (before_ns && start != old->start && mw_has_own_mapping(start, bytes))
-            mw_track_touched(self, (struct mw_touch_record){ .time_ns = before_ns,
-                                                             .start = start,
-                                                             .caller = old->start,
-                                                             .bytes = bytes < old->bytes ? bytes : old->bytes,
-                                                             .kind = MW_TOUCH_MOVED });
+        if (before_ticks && start != old->start && mw_has_own_mapping(start, bytes))
+            record_move(self, old, start, bytes, before_ticks);
     }
     mw_track_leave(self);
     return resized;

@@ -19,7 +19,7 @@ static void walker_ends(void *unused)
     if (!self)
         return;
     mw_slot_end(self->identity.slot);
-    MW_STORE(self->identity.tid, 0);
+    mw_roster_release(self);
 }
 
 void mw_walker_begin(const struct mw_birth *birth)

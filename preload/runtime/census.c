@@ -43,7 +43,7 @@ static unsigned retire_vanished(void)
             mw_syscall(SYS_tgkill, mw_process.pid, tid, 0) == -ESRCH && MW_LOAD(thread->live) &&
             MW_LOAD(thread->identity.tid) == tid) {
             mw_thread_retire(thread, NULL);
-            MW_STORE(thread->identity.tid, 0);
+            mw_roster_release(thread);
         } else {
             live++;
         }
@@ -55,11 +55,8 @@ static void note_if_stranger(const char *name, void *context)
 {
     struct strangers *strangers = context;
     uint64_t tid;
-    if (!mw_text_number(&name, &tid) || tid == mw_process.pid || mw_is_drain(tid))
+    if (!mw_text_number(&name, &tid) || tid == mw_process.pid || mw_is_drain(tid) || mw_roster_has(tid))
         return;
-    for (unsigned i = 0; i < mw_threads_count(); i++)
-        if (MW_LOAD(mw_threads_at(i)->identity.tid) == tid)
-            return;
     if (strangers->count < MOST_STRANGERS)
         strangers->tids[strangers->count++] = tid;
 }

@@ -26,6 +26,8 @@
 #define FIRST_CHECKPOINT_NS (100 * MS)
 #define CHECKPOINT_NS (400 * MS)
 #define QUICK_ROUNDS 4
+/* Looking at an idle thread takes about a fiftieth of this. */
+#define ROUND_NS_A_THREAD 10000ul
 /* A ring this full, in 256ths, would overflow in a few more rounds of the same length. */
 #define FILLING 40
 #define STACK_BYTES (256u << 10)
@@ -44,7 +46,7 @@ static struct drain {
     char *memory;
 } drains[MOST_DRAINS];
 /* The process's CPUs at its start: the thread that launches a drain may since have been pinned. */
-static char first_cpus[CPU_MASK_BYTES];
+static cpu_set_t first_cpus[CPU_MASK_BYTES / sizeof(cpu_set_t)];
 
 static void wake(void)
 {
@@ -58,6 +60,14 @@ void mw_drain_hurry(void)
         MW_STORE(quick_rounds, QUICK_ROUNDS);
         wake();
     }
+}
+
+/* Thousands of threads on a few CPUs are mostly idle, and quick rounds of them would take a whole core. */
+static uint64_t quickest_ns(void)
+{
+    uint64_t cpus = CPU_COUNT_S(sizeof(first_cpus), first_cpus),
+             ns = mw_threads_count() * ROUND_NS_A_THREAD / MW_MAX(cpus, 1);
+    return MW_MIN(MW_MAX(ns, QUICK_NS), USUAL_NS);
 }
 
 /* Returns how long to sleep. */
@@ -75,8 +85,10 @@ static uint64_t settle_round(unsigned number, uint64_t slept_ns)
     int quick = MW_LOAD(quick_rounds);
     if (quick && !number)
         MW_STORE(quick_rounds, quick - 1);
-    if (quick || fullest > 4 * FILLING)
+    if (fullest > 4 * FILLING)
         return QUICK_NS;
+    if (quick)
+        return quickest_ns();
     uint64_t next_ns = fullest > FILLING ? slept_ns / 2 : fullest < FILLING / 2 ? slept_ns * 2 : slept_ns;
     uint64_t longest_ns = fullest ? USUAL_NS : IDLE_NS;
     return next_ns < QUICK_NS ? QUICK_NS : next_ns > longest_ns ? longest_ns : next_ns;

@@ -20,9 +20,6 @@ __thread struct mw_thread *mw_self = (struct mw_thread *)&unknown;
 /* Outside the state, which a fork wipes. */
 static __thread struct mw_stack own_stack;
 
-static struct mw_thread **threads;
-static unsigned count, mapped;
-static struct mw_lock lock;
 static pthread_key_t exit_key;
 
 void mw_thread_ignore(void)
@@ -87,34 +84,13 @@ void mw_thread_add(struct mw_thread *self, enum mw_record_kind kind, const void 
     mw_unlock(&self->lock);
 }
 
-static struct mw_thread *take_state(void)
-{
-    unsigned index = 0;
-    while (index < count && MW_LOAD(threads[index]->identity.tid))
-        index++;
-    if (index == mapped) {
-        if (mapped == MW_MAX_THREADS || !(threads[index] = mw_map_wiped_on_fork(sizeof(struct mw_thread))))
-            return NULL;
-        mapped++;
-    }
-    threads[index]->identity.tid = mw_syscall(SYS_gettid);
-    threads[index]->index = index;
-    threads[index]->stream.number = index + 1;
-    mw_epochs_turn(&threads[index]->epochs, index);
-    if (index == count)
-        MW_STORE(count, count + 1);
-    return threads[index];
-}
-
 struct mw_thread *mw_thread_claim(const struct mw_birth *birth)
 {
-    uint64_t mask = mw_sys_block_signals();
-    mw_lock(&lock);
-    struct mw_thread *self = take_state();
-    mw_unlock(&lock);
-    mw_sys_restore_signals(mask);
+    struct mw_thread *self = mw_roster_take();
     if (!self)
         return NULL;
+    self->stream.number = self->index + 1;
+    mw_epochs_turn(&self->epochs, self->index);
     self->stack = own_stack = birth->stack;
     self->storm = 0;
     mw_trails_abandon(&self->trails);
@@ -205,7 +181,7 @@ static void thread_ends(void *unused)
     mw_aside(self, retire_self, NULL);
     /* Only now is the private stack free for the next thread. */
     if (!self->live)
-        MW_STORE(self->identity.tid, 0);
+        mw_roster_release(self);
 }
 
 static void adopt(void)
@@ -235,33 +211,17 @@ struct mw_thread *mw_thread_prepare(void)
 
 bool mw_threads_start(void)
 {
-    threads = mw_map(MW_MAX_THREADS * sizeof(*threads));
-    return threads && !pthread_key_create(&exit_key, thread_ends);
-}
-
-unsigned mw_threads_count(void)
-{
-    return MW_LOAD(count);
-}
-
-struct mw_thread *mw_threads_at(unsigned index)
-{
-    return threads[index];
+    return mw_roster_start() && !pthread_key_create(&exit_key, thread_ends);
 }
 
 void mw_threads_settle_all(void)
 {
     for (unsigned i = 0; i < mw_threads_count(); i++)
-        settle(threads[i], NULL);
+        settle(mw_threads_at(i), NULL);
 }
 
 struct mw_birth mw_threads_after_fork(void)
 {
-    /* The kernel has done this already from Linux 4.14 on. */
-    for (unsigned i = 0; i < count; i++)
-        if (threads[i]->identity.tid)
-            mw_wipe(threads[i], sizeof(struct mw_thread));
-    count = 0;
-    mw_lock_reset(&lock);
+    mw_roster_after_fork();
     return (struct mw_birth){ .stack = own_stack };
 }

@@ -8,11 +8,11 @@
 #include "os/lock.h"
 #include "os/memory.h"
 #include "output/stream.h"
+#include "runtime/roster.h"
 #include "source/source.h"
 #include "source/touches.h"
 #include "unwind/trail.h"
 
-#define MW_MAX_THREADS 32768
 #define MW_ASIDE_STACK_BYTES (96u << 10)
 
 enum mw_thread_state {
@@ -118,9 +118,6 @@ void mw_thread_ignore(void);
 void mw_thread_add(struct mw_thread *self, enum mw_record_kind kind, const void *record, size_t fields);
 
 bool mw_threads_start(void);
-/* States in use or waiting for reuse. They stay mapped, so anyone may look at them. */
-unsigned mw_threads_count(void);
-struct mw_thread *mw_threads_at(unsigned index);
 void mw_threads_settle_all(void);
 /* In a forked child: forgets all threads and returns how the calling one should begin again. */
 struct mw_birth mw_threads_after_fork(void);
