@@ -8,9 +8,13 @@
 #include <sys/wait.h>
 
 #define MOST_STRANGERS 256
+#define STAT_BYTES 1024
+/* The kernel's PF_IO_WORKER and PF_USER_WORKER. */
+#define KERNEL_WORKER_FLAGS 0x4010
 
 /* Fields of /proc/self/stat, counted from the state. */
 enum {
+    FLAGS_FIELD = 6,
     THREADS_FIELD = 17,
     EXIT_CODE_FIELD = 49
 };
@@ -19,6 +23,14 @@ struct strangers {
     unsigned count;
     uint64_t tids[MOST_STRANGERS];
 };
+
+/* Returns what follows the name, or NULL. */
+static const char *read_fields(const char *path, char stat[STAT_BYTES])
+{
+    mw_sys_read_text(path, stat, STAT_BYTES);
+    const char *name_end = strrchr(stat, ')');
+    return name_end ? name_end + 1 : NULL;
+}
 
 static uint64_t field(const char *fields, unsigned index)
 {
@@ -51,13 +63,22 @@ static unsigned retire_vanished(void)
     return live;
 }
 
+/* io_uring and vhost add threads that run none of the program's code. */
+static bool is_kernel_worker(uint64_t tid)
+{
+    char stat[STAT_BYTES];
+    MW_TEXT(path, 48);
+    mw_text_add(&path, "/proc/self/task/%lu/stat", tid);
+    return field(read_fields(path.chars, stat), FLAGS_FIELD) & KERNEL_WORKER_FLAGS;
+}
+
 static void note_if_stranger(const char *name, void *context)
 {
     struct strangers *strangers = context;
     uint64_t tid;
     if (!mw_text_number(&name, &tid) || tid == mw_process.pid || mw_is_drain(tid) || mw_roster_has(tid))
         return;
-    if (strangers->count < MOST_STRANGERS)
+    if (strangers->count < MOST_STRANGERS && !is_kernel_worker(tid))
         strangers->tids[strangers->count++] = tid;
 }
 
@@ -78,11 +99,10 @@ static void count_unseen(bool suspected)
 
 void mw_census(void)
 {
-    char stat[1024];
+    char stat[STAT_BYTES];
     unsigned live = retire_vanished();
-    mw_sys_read_text("/proc/self/stat", stat, sizeof(stat));
-    const char *fields = strrchr(stat, ')');
-    if (!fields++)
+    const char *fields = read_fields("/proc/self/stat", stat);
+    if (!fields)
         return;
     uint64_t threads = field(fields, THREADS_FIELD);
     /* The program's last thread left by the bare system call, which would have ended the process but for us.

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/io_uring.h>
 #include <malloc.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -157,6 +158,9 @@ static int cloned(void *unused)
 static void raw_clone(void)
 {
     static _Alignas(16) char stack[65536];
+    /* Where the kernel allows it, this adds a thread of its own, which is not one of the missed. */
+    syscall(SYS_io_uring_setup, 4,
+            &(struct io_uring_params){ .flags = IORING_SETUP_SQPOLL, .sq_thread_idle = 1 });
     CHECK(clone(cloned, stack + sizeof(stack),
                 CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL) > 0);
     sem_wait(&done);
