@@ -209,16 +209,16 @@ struct mw_policy_record {
 
 enum {
     MW_SAMPLE_LOAD = 1,
-    MW_SAMPLE_STORE = 2,       /* with LOAD for a read-modify-write */
-    MW_SAMPLE_FORWARD = 4,     /* the next access, not the one that the thread was waiting for */
-    MW_SAMPLE_REPLAYED = 8,    /* the same instruction's next access, found by reading memory later */
-    MW_SAMPLE_ATOMIC = 0x10,   /* a locked instruction */
+    MW_SAMPLE_STORE = 2,   /* with LOAD for a read-modify-write */
+    MW_SAMPLE_FORWARD = 4, /* stands in for the access that the thread was waiting for: most often the next */
+    MW_SAMPLE_REPLAYED = 8,  /* that instruction's access, this or the next, found by reading memory later */
+    MW_SAMPLE_ATOMIC = 0x10, /* a locked instruction */
     MW_SAMPLE_IP_AFTER = 0x20, /* ip is the instruction after the access: name ip - 1 */
     MW_SAMPLE_LATE = 0x40,     /* the owner had gone: with site 0 it is lost; either way distrust the node */
     MW_SAMPLE_HARDWARE = 0x80, /* latency, data_src and event are filled in */
     MW_SAMPLE_WIDTH_SHIFT = 8, /* 3 bits: 0 unknown, else the access is 1 << (n - 1) bytes */
     MW_SAMPLE_THEN_STORED = 0x800,       /* a load, and the next few instructions store to its address */
-    MW_SAMPLE_LINE_STORED = 0x1000,      /* or elsewhere in its cache line, or may do */
+    MW_SAMPLE_LINE_STORED = 0x1000,      /* or there or close by */
     MW_SAMPLE_IN_LOOP = 0x2000,          /* the innermost loop around a timer sample has a counter */
     MW_SAMPLE_LOOP_BEGUN_AGAIN = 0x4000, /* since the thread's last sample in it; not always noticed */
 };

@@ -46,6 +46,13 @@ only_busy() {
     done
 }
 
+@test "the wait for a large structure is not put down to the small ones used beside it" {
+    for scenario in $("$PROGRAMS/structures"); do
+        profile "$scenario" MEMWATCH_RATE=4000 "$PROGRAMS/structures" "$scenario" 0.1
+        assert_json "$scenario.json" 'through("bulk") > 0.5 * .run.samples'
+    done
+}
+
 @test "paths through frames of every shape are told apart and counted" {
     profile paths "$PROGRAMS/call_paths" shapes
     local count=11

@@ -27,6 +27,7 @@ MW_HIDDEN struct mw_process mw_process;
     __asm__(".text; .fill 80, 1, 0x90; " #name ": " code "; ud2")
 
 static _Alignas(4096) __attribute__((used)) char global_page[4096];
+static __attribute__((used)) uintptr_t word;
 
 PIECE(base_only, "mov (%rdi), %rax");
 PIECE(base_index_scale, "mov $37, %ecx; movss -12(%rdi, %rcx, 4), %xmm0");
@@ -53,6 +54,28 @@ PIECE(wide_nop, "nopw 8(%rdi, %rdi)");
 PIECE(prefetch, "prefetcht0 8(%rdi)");
 PIECE(gather,
       "vpxor %ymm1, %ymm1, %ymm1; vpcmpeqd %ymm2, %ymm2, %ymm2; vpgatherdd %ymm2, (%rdi, %ymm1, 4), %ymm0");
+/* These overwrite their own address register. */
+PIECE(index_worked_out,
+      "mov $3, %ecx; lea 0(, %rcx, 8), %rax; neg %rax; add $800, %rdi; mov (%rdi, %rax), %rax");
+PIECE(base_copied, "imul $1, %rdi; mov %rdi, %rdx; mov 24(%rdi), %rdi");
+PIECE(base_spilled, "mov %rdi, -8(%rsp); mov -8(%rsp), %rax; mov 40(%rax), %rax");
+PIECE(base_from_memory, "mov %rdi, word(%rip); jmp 1f; 1: mov word(%rip), %rax; mov 56(%rax), %rax");
+PIECE(index_past_join, "mov $9, %ebx; mov $5, %eax; jmp 1f; 1: mov %ebx, %edx; sub %eax, %edx; test %ebx, "
+                       "%ebx; jz 2f; 2: add $1, %eax; mov (%rdi, %rax, 4), %eax");
+PIECE(lost_before_another,
+      "jmp 1f; 1: bswap %rdi; bswap %rdi; " TRAP_FLAG "mov (%rdi), %rdi; mov global_page(%rip), %eax; ud2");
+/* These end where paths join. */
+PIECE(guard_passed, "test %rdi, %rdi; je 1f; lock addl $1, 8(%rdi); 1:");
+PIECE(compare_taken, "cmpl $-1, 20(%rdi); jne 1f; ud2; ret; 1:");
+PIECE(guard_failed, "xor %eax, %eax; " TRAP_FLAG "je 1f; addl $1, 8(%rdi); 1: ret");
+PIECE(before_return, TRAP_FLAG "addl $1, 8(%rdi); 1: ret; jmp 1b");
+/* Unoptimised code, sampled after the load: a[0] += 1, and b[0] = a[0]. */
+#define SPILLED_LOAD                                                                                         \
+    "mov %rsp, %rbp; sub $128, %rsp; mov %rdi, -8(%rbp); jmp 1f; 1: mov -8(%rbp), %rax; " TRAP_FLAG          \
+    "mov (%rax), "                                                                                           \
+    "%edx; "
+PIECE(spilled_update, SPILLED_LOAD "mov -8(%rbp), %rax; inc %edx; mov %edx, (%rax)");
+PIECE(spilled_copy, SPILLED_LOAD "mov -16(%rbp), %rax; mov %edx, (%rax)");
 /* The word at the start of the page is 0, and the sample follows the first load. */
 PIECE(chase, "mov $2, %ecx; mov $5, %edx; xor %eax, %eax; " TRAP_FLAG
              "1: mov (%rdi, %rax, 8), %rax; lea 3(%rax, %rdx), %rax; shl $2, %eax; dec %ecx; jnz 1b");
@@ -126,6 +149,43 @@ static void finished_accesses_match_the_processor(void **state)
     expect_true_address(fused_compare, MW_SAMPLE_LOAD);
 }
 
+static void an_overwritten_register_is_worked_out_again(void **state)
+{
+    (void)state;
+    expect_true_address(index_worked_out, MW_SAMPLE_LOAD);
+    expect_true_address(base_copied, MW_SAMPLE_LOAD);
+    expect_true_address(base_spilled, MW_SAMPLE_LOAD);
+    expect_true_address(base_from_memory, MW_SAMPLE_LOAD | MW_SAMPLE_REPLAYED);
+    expect_true_address(index_past_join, MW_SAMPLE_LOAD | MW_SAMPLE_FORWARD);
+}
+
+static void the_way_to_a_join_is_told_from_the_registers(void **state)
+{
+    (void)state;
+    expect_true_address(guard_passed, MW_SAMPLE_LOAD | MW_SAMPLE_STORE | MW_SAMPLE_ATOMIC);
+    expect_true_address(compare_taken, MW_SAMPLE_LOAD);
+    expect_true_address(before_return, MW_SAMPLE_LOAD | MW_SAMPLE_STORE | MW_SAMPLE_FORWARD);
+    run(guard_failed, PROT_NONE);
+    assert_not_in_range(sample.address, (uintptr_t)page, (uintptr_t)page + 4095);
+}
+
+static void a_prefetch_is_a_load(void **state)
+{
+    (void)state;
+    run(prefetch, PROT_READ);
+    assert_int_equal(sample.address, (uintptr_t)page + 8);
+    assert_int_equal(sample.flags & 0xff, MW_SAMPLE_LOAD);
+}
+
+static void only_a_store_to_the_same_place_marks_a_load(void **state)
+{
+    (void)state;
+    run(spilled_update, PROT_READ);
+    assert_true(sample.address == (uintptr_t)page && (sample.flags & MW_SAMPLE_LINE_STORED));
+    run(spilled_copy, PROT_READ);
+    assert_true(sample.address == (uintptr_t)page && !(sample.flags & MW_SAMPLE_LINE_STORED));
+}
+
 static void an_interrupted_copy_gives_both_its_addresses(void **state)
 {
     unsigned loads = 0, stores = 0;
@@ -144,9 +204,8 @@ static void an_interrupted_copy_gives_both_its_addresses(void **state)
 
 static void what_touches_nothing_known_gets_no_address(void **state)
 {
-    void (*pieces[])(char *, uintptr_t) = { load_then_division, load_then_lost_base,
-                                            load_address,       wide_nop,
-                                            prefetch,           gather };
+    void (*pieces[])(char *, uintptr_t) = { load_then_division, load_then_lost_base, load_address,
+                                            wide_nop,           lost_before_another, gather };
     (void)state;
     for (size_t i = 0; i < MW_COUNT(pieces) - !__builtin_cpu_supports("avx2"); i++) {
         run(pieces[i], PROT_READ | PROT_WRITE);
@@ -177,6 +236,10 @@ int main(void)
     static char signal_stack[1 << 18];
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finished_accesses_match_the_processor),
+        cmocka_unit_test(an_overwritten_register_is_worked_out_again),
+        cmocka_unit_test(the_way_to_a_join_is_told_from_the_registers),
+        cmocka_unit_test(a_prefetch_is_a_load),
+        cmocka_unit_test(only_a_store_to_the_same_place_marks_a_load),
         cmocka_unit_test(an_interrupted_copy_gives_both_its_addresses),
         cmocka_unit_test(what_touches_nothing_known_gets_no_address),
         cmocka_unit_test(a_stale_register_is_never_used),

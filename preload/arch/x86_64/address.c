@@ -1,23 +1,20 @@
 /*
  * An interrupt is taken after the instruction that kept the processor waiting, so the access is that of the
- * previous instruction. Two things can hide it. The sample may sit where a jump lands, and then nobody
- * knows what ran last: one of the next accesses stands in. Or the load has overwritten its own address
- * register, as in a pointer chase: then the same instruction's next access stands in.
+ * previous instruction. Two things can hide it. The sample may sit where a jump lands, and then it may
+ * not be known what ran last: one of the next accesses stands in. Or the load has overwritten its own address
+ * register: then the code before it is run again, and failing that, as in a pointer chase, the same
+ * instruction's next access stands in.
  */
 #include "address.h"
 
-#include "machine.h"
-
-#include <string.h>
+#include "arrival.h"
+#include "rerun.h"
 
 #define FORWARD_STEPS 24
 #define BACKWARD_STEPS 3
 #define LOOP_STEPS 64
 #define REPLAY_READS 12
-#define CACHE_LINE_BYTES 64
 #define DIRECTION_FLAG 0x400
-/* A frame pointer lies within this of the stack pointer. */
-#define FRAME_REACH (1u << 20)
 
 struct search {
     struct mw_decoder *decoder;
@@ -29,11 +26,9 @@ struct search {
 
 static void restart(struct search *search, unsigned reads)
 {
-    memcpy(search->machine.registers, search->registers, sizeof(search->machine.registers));
-    search->machine.known = UINT32_MAX;
+    search->machine = mw_machine_of(search->registers);
     search->machine.thread_pointer = search->decoder->thread_pointer;
     search->machine.reads_left = reads;
-    search->machine.store_count = 0;
 }
 
 /* True one time in `choices`. */
@@ -59,7 +54,7 @@ static bool take(struct search *search, struct mw_instruction instruction, unsig
     return true;
 }
 
-static bool take_finished(struct search *search, struct mw_instruction instruction)
+static bool take_finished(struct search *search, struct mw_instruction instruction, unsigned how)
 {
     search->machine.known &= ~instruction.written;
     if (instruction.base_moves) {
@@ -68,16 +63,14 @@ static bool take_finished(struct search *search, struct mw_instruction instructi
         instruction.access.displacement -= backwards ? -instruction.base_moves : instruction.base_moves;
         search->machine.known = UINT32_MAX;
     }
-    return take(search, instruction, 0);
+    return take(search, instruction, how);
 }
 
 static bool in_frame(const struct search *search, const struct mw_instruction *instruction)
 {
-    const uint64_t *registers = search->registers;
-    return instruction->access.index == MW_OPERAND_NONE &&
-           (instruction->access.base == MW_REG_SP || instruction->access.base == MW_REG_IP ||
-            (instruction->access.base == MW_REG_BP &&
-             registers[MW_REG_BP] - registers[MW_REG_SP] < FRAME_REACH));
+    const struct mw_access *access = &instruction->access;
+    return access->index == MW_OPERAND_NONE &&
+           (access->base == MW_REG_IP || mw_access_in_frame(access, search->registers));
 }
 
 static struct mw_instruction upcoming(struct search *search)
@@ -88,9 +81,9 @@ static struct mw_instruction upcoming(struct search *search)
 /*
  * Takes any one of the accesses of the first stretch of code that has some, so that a loop's first array
  * does not get all its samples. Spills, locals and plain globals are what a thread waits for least, and come
- * last.
+ * last. True if there were no others up to a call or return.
  */
-static void take_forward(struct search *search, bool frame_will_do)
+static bool take_forward(struct search *search)
 {
     unsigned candidates = 0;
     restart(search, 0);
@@ -100,15 +93,25 @@ static void take_forward(struct search *search, bool frame_will_do)
         if (!instruction.access_flags || !mw_machine_address(&search->machine, &instruction, &address)) {
             /* nothing to take */
         } else if (in_frame(search, &instruction)) {
-            if (frame_will_do && !search->sample->address)
+            if (!search->sample->address)
                 take(search, instruction, MW_SAMPLE_FORWARD);
         } else if (draw(search, ++candidates)) {
             take(search, instruction, MW_SAMPLE_FORWARD);
         }
         if (!mw_machine_step(&search->machine, &instruction) ||
             (instruction.operation == MW_OP_JUMP_IF && search->sample->address))
-            return;
+            return !candidates && instruction.operation == MW_OP_LEAVE;
     }
+    return false;
+}
+
+/* Where paths meet to leave a function, as after `if (counted) object->count++`, its pops are no stand-in. */
+static void take_at_branch(struct search *search, struct mw_arrival arrival)
+{
+    if (!take_forward(search) || arrival.last.operation >= MW_OP_JUMP)
+        return;
+    restart(search, 0);
+    take_finished(search, arrival.last, MW_SAMPLE_FORWARD);
 }
 
 static bool take_next_turn(struct search *search, uintptr_t ip, unsigned reads)
@@ -125,12 +128,46 @@ static bool take_next_turn(struct search *search, uintptr_t ip, unsigned reads)
     return false;
 }
 
-static struct mw_instruction before(struct search *search, const struct mw_instruction *instruction)
+static bool take_rerun(struct search *search, struct mw_instruction load, enum mw_rerun how)
 {
-    struct mw_instruction none = { .operation = MW_OP_INVALID };
-    if (instruction->entered || !instruction->previous)
-        return none;
-    return mw_code_at(&search->decoder->code, instruction->ip - instruction->previous);
+    static const unsigned flags[] = {
+        [MW_RERUN_READING] = MW_SAMPLE_REPLAYED, [MW_RERUN_GUESSING] = MW_SAMPLE_FORWARD
+    };
+    restart(search, 0);
+    search->machine.known &= ~load.written;
+    return mw_rerun_for_address(&search->machine, &search->decoder->code, &load, how) &&
+           take(search, load, flags[how]);
+}
+
+/* The first access through what the load gave, which in a linked structure is to the next node. */
+static void take_dependent(struct search *search, const struct mw_instruction *load)
+{
+    restart(search, 0);
+    struct mw_machine without = search->machine;
+    without.known &= ~load->written;
+    for (unsigned steps = 0; steps < FORWARD_STEPS; steps++) {
+        struct mw_instruction instruction = upcoming(search);
+        uint64_t address;
+        if (!mw_machine_address(&without, &instruction, &address) &&
+            take(search, instruction, MW_SAMPLE_FORWARD))
+            return;
+        mw_machine_step(&without, &instruction);
+        if (!mw_machine_step(&search->machine, &instruction))
+            return;
+    }
+}
+
+/* Surest first. An unrelated access never stands in: it would be blamed for this one's wait. */
+static void take_overwritten(struct search *search, struct mw_instruction load)
+{
+    /* Then a guess can miss only the place, and not the array. */
+    bool keeps_array = load.access.scale > 1 && !(load.written >> load.access.base & 1);
+    if (take_rerun(search, load, MW_RERUN_EXACTLY) || take_next_turn(search, load.ip, 0) ||
+        take_rerun(search, load, MW_RERUN_READING) ||
+        (keeps_array && take_rerun(search, load, MW_RERUN_GUESSING)) ||
+        take_next_turn(search, load.ip, REPLAY_READS))
+        return;
+    take_dependent(search, &load);
 }
 
 /* The quick instructions after a load can retire with it, and then the interrupt comes that much later. */
@@ -139,23 +176,11 @@ static void take_earlier_load(struct search *search, struct mw_instruction instr
     for (unsigned steps = 0; steps < BACKWARD_STEPS && instruction.quick && !instruction.access_flags;
          steps++) {
         mw_machine_undo(&search->machine, &instruction);
-        instruction = mw_code_placed_at(&search->decoder->code, instruction.ip);
-        instruction = before(search, &instruction);
+        instruction = mw_code_before(&search->decoder->code, instruction.ip);
     }
     if ((instruction.access_flags & MW_SAMPLE_LOAD) && instruction.operation < MW_OP_JUMP &&
         !instruction.base_moves && !in_frame(search, &instruction))
-        take_finished(search, instruction);
-}
-
-/* A compare and the branch after it retire as one. */
-static struct mw_instruction last_run(struct search *search, const struct mw_instruction *current)
-{
-    struct mw_instruction previous = before(search, current);
-    if (previous.operation != MW_OP_JUMP_IF)
-        return previous;
-    previous = mw_code_placed_at(&search->decoder->code, previous.ip);
-    struct mw_instruction compare = before(search, &previous);
-    return compare.access_flags && compare.written == 1u << MW_REG_FLAGS ? compare : previous;
+        take_finished(search, instruction, 0);
 }
 
 /* A thread waits for the load of `a[i] += x` and hardly ever for its store, so the data would seem read-only.
@@ -163,44 +188,46 @@ static struct mw_instruction last_run(struct search *search, const struct mw_ins
 static void look_for_store(struct search *search)
 {
     struct mw_sample_record *sample = search->sample;
-    bool reloads = false;
+    bool reloads = false, may_store = false;
     restart(search, sample->flags & MW_SAMPLE_REPLAYED ? REPLAY_READS : 0);
     for (unsigned steps = 0; steps < FORWARD_STEPS * (sample->flags & MW_SAMPLE_REPLAYED ? 3 : 1); steps++) {
         struct mw_instruction instruction = upcoming(search);
         uint64_t address;
         bool stores = instruction.access_flags & MW_SAMPLE_STORE;
         bool is_known = stores && mw_machine_address(&search->machine, &instruction, &address);
-        /* Unoptimised code works every address out anew from its frame, which has changed since the sample.
-         */
-        reloads |= instruction.access_flags && instruction.access.base == MW_REG_BP &&
-                   in_frame(search, &instruction);
-        if (stores && !is_known && reloads)
-            sample->flags |= MW_SAMPLE_LINE_STORED;
-        else if (is_known && (address ^ sample->address) < CACHE_LINE_BYTES)
+        reloads |= (instruction.access_flags & MW_SAMPLE_LOAD) && in_frame(search, &instruction);
+        may_store |= stores && !is_known && reloads;
+        if (is_known && (address ^ sample->address) < MW_CACHE_LINE_BYTES)
             sample->flags |= address == sample->address ? MW_SAMPLE_THEN_STORED : MW_SAMPLE_LINE_STORED;
         if ((sample->flags & MW_SAMPLE_THEN_STORED) || !mw_machine_step(&search->machine, &instruction))
-            return;
+            break;
     }
+    if (!may_store || (sample->flags & MW_SAMPLE_THEN_STORED))
+        return;
+    struct mw_instruction load = mw_code_at(&search->decoder->code, sample->ip);
+    restart(search, 0);
+    if (mw_rerun_meets_store(&search->machine, &search->decoder->code, &load))
+        sample->flags |= MW_SAMPLE_LINE_STORED;
 }
 
 static void find_access(struct search *search)
 {
     restart(search, 0);
-    struct mw_instruction current = mw_code_placed_at(&search->decoder->code, search->registers[MW_REG_IP]);
+    struct mw_instruction current = mw_code_at(&search->decoder->code, search->registers[MW_REG_IP]);
     if (current.repeats && search->registers[MW_REG_CX]) { /* interrupted part of the way through */
         take(search, current, 0);
         return;
     }
-    struct mw_instruction previous = last_run(search, &current);
+    struct mw_arrival arrival = mw_arrival_at(&search->decoder->code, search->registers);
+    struct mw_instruction previous = arrival.last;
     if (previous.operation == MW_OP_OPAQUE)
         return;
-    if (previous.operation >= MW_OP_JUMP)
-        take_forward(search, true);
+    if (!arrival.is_sure || previous.operation >= MW_OP_JUMP)
+        take_at_branch(search, arrival);
     else if (!previous.access_flags)
         take_earlier_load(search, previous);
-    else if (!take_finished(search, previous) && !take_next_turn(search, previous.ip, 0) &&
-             !take_next_turn(search, previous.ip, REPLAY_READS))
-        take_forward(search, false);
+    else if (!take_finished(search, previous, 0))
+        take_overwritten(search, previous);
     if (search->sample->address && !(search->sample->flags & MW_SAMPLE_STORE))
         look_for_store(search);
 }

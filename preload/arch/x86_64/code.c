@@ -61,6 +61,17 @@ struct mw_instruction mw_code_at(struct mw_code *code, uintptr_t ip)
     return found;
 }
 
+static void note_jump(struct mw_instruction *target, uintptr_t from)
+{
+    int16_t distance = (int16_t)(from - target->ip);
+    for (unsigned i = 0; i < MW_MIN(target->jump_count, MW_KNOWN_JUMPS); i++)
+        if (target->jumps[i] == distance)
+            return;
+    if (target->jump_count < MW_KNOWN_JUMPS)
+        target->jumps[target->jump_count] = distance;
+    target->jump_count += target->jump_count <= MW_KNOWN_JUMPS;
+}
+
 /* Decodes from `start` until `end`. Returns the length of the instruction that ends there, or 0. */
 static unsigned sweep(const struct mw_code *code, uintptr_t start, uintptr_t end,
                       struct mw_instruction *sought)
@@ -70,17 +81,18 @@ static unsigned sweep(const struct mw_code *code, uintptr_t start, uintptr_t end
     for (; at < end && at < code->window_end; at += length ? length : 1) {
         uintptr_t target = 0;
         length = mw_instruction_measure(bytes_at(code, at), code->window_end - at, at, &target);
-        sought->entered |= target == sought->ip;
+        if (target == sought->ip)
+            note_jump(sought, at);
     }
     return at == end ? length : 0;
 }
 
 /* Four bytes that would jump exactly here are no accident, so there is no need to decode them. */
-static bool has_long_jump_to(const struct mw_code *code, uintptr_t ip)
+static void note_long_jumps(const struct mw_code *code, struct mw_instruction *target)
 {
     const uint8_t *end = bytes_at(code, code->window_end);
     for (const uint8_t *at = code->window + 2; at + 4 <= end; at += sizeof(__m128i)) {
-        uint32_t distance = bytes_at(code, ip) - at - 4;
+        uint32_t distance = bytes_at(code, target->ip) - at - 4;
         __m128i lowest_bytes =
             _mm_sub_epi8(_mm_set1_epi8((char)distance),
                          _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
@@ -89,12 +101,11 @@ static bool has_long_jump_to(const struct mw_code *code, uintptr_t ip)
         for (; candidates; candidates &= candidates - 1) {
             const uint8_t *field = at + __builtin_ctz(candidates);
             uint32_t wanted = distance - (field - at);
-            if (field + 4 <= end && !memcmp(field, &wanted, 4) &&
-                (field[-1] == 0xe9 || (field[-2] == 0x0f && field[-1] >> 4 == 8)))
-                return true;
+            unsigned opcode_bytes = field[-1] == 0xe9 ? 1 : field[-2] == 0x0f && field[-1] >> 4 == 8 ? 2 : 0;
+            if (opcode_bytes && field + 4 <= end && !memcmp(field, &wanted, 4))
+                note_jump(target, code->window_start + (field - code->window) - opcode_bytes);
         }
     }
-    return false;
 }
 
 /* Two bytes often are an accident, so a sweep must confirm them. Returns the furthest from `ip`, or `ip`. */
@@ -122,7 +133,7 @@ static void place(struct mw_code *code, struct mw_instruction *instruction)
     for (unsigned shift = 0; shift < LONGEST_INSTRUCTION && !instruction->previous; shift++)
         instruction->previous = sweep(code, start + shift, ip, instruction);
     sweep(code, ip, furthest_short_jump_to(code, ip, 1) + 1, instruction);
-    instruction->entered = instruction->entered || has_long_jump_to(code, ip);
+    note_long_jumps(code, instruction);
 }
 
 struct mw_instruction mw_code_placed_at(struct mw_code *code, uintptr_t ip)
@@ -135,4 +146,10 @@ struct mw_instruction mw_code_placed_at(struct mw_code *code, uintptr_t ip)
     if (entry_for(code, ip)->ip == ip)
         *entry_for(code, ip) = found;
     return found;
+}
+
+struct mw_instruction mw_code_before(struct mw_code *code, uintptr_t ip)
+{
+    struct mw_instruction later = mw_code_placed_at(code, ip), none = { .operation = MW_OP_INVALID };
+    return later.jump_count || !later.previous ? none : mw_code_at(code, ip - later.previous);
 }

@@ -18,7 +18,9 @@ struct mw_code {
 /* Call before each sample. */
 void mw_code_begin(struct mw_code *code);
 struct mw_instruction mw_code_at(struct mw_code *code, uintptr_t ip);
-/* The same, with `previous` and `entered` filled in. */
+/* The same, with `previous` and the jumps to it filled in. */
 struct mw_instruction mw_code_placed_at(struct mw_code *code, uintptr_t ip);
+/* What must have run just before the instruction at `ip`; MW_OP_INVALID if that is not known. */
+struct mw_instruction mw_code_before(struct mw_code *code, uintptr_t ip);
 
 #endif

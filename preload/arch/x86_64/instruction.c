@@ -80,8 +80,7 @@ static bool only_names_memory(const ZydisDecodedInstruction *decoded, const Zydi
 {
     ZydisInstructionCategory category = decoded->meta.category;
     return operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || category == ZYDIS_CATEGORY_WIDENOP ||
-           category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_PREFETCH ||
-           category == ZYDIS_CATEGORY_PREFETCHWT1;
+           category == ZYDIS_CATEGORY_NOP;
 }
 
 static uint16_t access_flags_of(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand)

@@ -6,6 +6,8 @@
 
 #include <stddef.h>
 
+#define MW_KNOWN_JUMPS 3
+
 /* Operands besides the registers of enum mw_register. */
 enum {
     MW_OPERAND_NONE = MW_REGISTERS,
@@ -56,14 +58,22 @@ struct mw_instruction {
     int8_t base_moves;     /* how far it advances its base, for pushes, pops and string operations */
     bool copies : 1;       /* movs and cmps: the same access through SI is as much its own */
     bool repeats : 1;
-    bool quick : 1;   /* arithmetic that takes a few cycles once its inputs are there */
-    bool placed : 1;  /* `previous` has been worked out */
-    bool entered : 1; /* control can arrive by a jump or return */
-    uint8_t previous; /* the length of the instruction before it in memory; 0 if unknown */
+    bool quick : 1;                /* arithmetic that takes a few cycles once its inputs are there */
+    bool placed : 1;               /* the next three have been worked out */
+    uint8_t previous;              /* the length of the instruction before it in memory; 0 if unknown */
+    uint8_t jump_count;            /* of direct jumps to it; one over MW_KNOWN_JUMPS stands for more */
+    int16_t jumps[MW_KNOWN_JUMPS]; /* where they are, from `ip` */
     uint8_t length, operation, condition;
     uint8_t destination, left, right; /* destination = left (operation) right */
     uint8_t bytes, right_bytes;
 };
+
+static inline bool mw_access_in_frame(const struct mw_access *access, const uint64_t *registers)
+{
+    uint64_t frame_pointers_reach = 1u << 20;
+    return access->base == MW_REG_SP ||
+           (access->base == MW_REG_BP && registers[MW_REG_BP] - registers[MW_REG_SP] < frame_pointers_reach);
+}
 
 static inline bool mw_instruction_is_call(const struct mw_instruction *instruction)
 {

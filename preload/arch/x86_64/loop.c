@@ -51,13 +51,6 @@ static struct mw_instruction end_of_stretch(struct mw_code *code, uintptr_t ip)
     return instruction;
 }
 
-static struct mw_machine machine_of(const uint64_t *registers)
-{
-    struct mw_machine machine = { .known = UINT32_MAX };
-    memcpy(machine.registers, registers, sizeof(machine.registers));
-    return machine;
-}
-
 /* A hash or a remainder can move steadily for a few turns, and then does not. */
 static bool is_linear(const struct mw_instruction *instruction)
 {
@@ -132,7 +125,7 @@ static void choose_register(struct mw_loop *loop, const struct mw_machine *turns
 
 static void choose_counter(struct mw_loop *loop, struct mw_code *code)
 {
-    struct mw_machine turns[TRIAL_TURNS], machine = machine_of(loop->registers);
+    struct mw_machine turns[TRIAL_TURNS], machine = mw_machine_of(loop->registers);
     for (unsigned turn = 0; turn < TRIAL_TURNS; turn++) {
         run_to(&machine, loop, code, loop->head);
         turns[turn] = machine;
@@ -265,7 +258,7 @@ static uint64_t turn_of(uint64_t counter, uint64_t next)
 void mw_loop_follow(struct mw_loop *loop, struct mw_code *code, const uint64_t *registers,
                     struct mw_sample_record *sample)
 {
-    struct mw_machine machine = machine_of(registers);
+    struct mw_machine machine = mw_machine_of(registers);
     uint64_t counters[2];
     for (unsigned turn = 0; turn < 2; turn++) {
         run_to(&machine, loop, code, loop->counter.ip);

@@ -3,6 +3,8 @@
 #include "mw_format.h"
 #include "os/sys.h"
 
+#include <string.h>
+
 enum {
     CARRY = 1,
     ZERO = 0x40,
@@ -32,6 +34,13 @@ static struct value register_value(const struct mw_machine *machine, unsigned op
     return (struct value){ machine->registers[operand], machine->known >> operand & 1 };
 }
 
+struct mw_machine mw_machine_of(const uint64_t *registers)
+{
+    struct mw_machine machine = { .known = UINT32_MAX };
+    memcpy(machine.registers, registers, sizeof(machine.registers));
+    return machine;
+}
+
 bool mw_machine_address(const struct mw_machine *machine, const struct mw_instruction *instruction,
                         uint64_t *out)
 {
@@ -54,6 +63,8 @@ static struct value load(struct mw_machine *machine, const struct mw_instruction
         if (store->address < address + bytes && address < store->address + store->bytes)
             return (struct value){ store->value,
                                    store->known && store->address == address && store->bytes >= bytes };
+    if (machine->invents)
+        return (struct value){ address * MW_GOLDEN >> 24, true };
     if (machine->reads_left) {
         machine->reads_left--;
         value.known = mw_sys_peek(&value.bits, address, bytes) == bytes;
@@ -254,9 +265,26 @@ void mw_machine_undo(struct mw_machine *machine, const struct mw_instruction *in
     struct value value = register_value(machine, instruction->destination);
     bool adds = instruction->operation == MW_OP_ADD;
     machine->known &= ~instruction->written;
-    if ((!adds && instruction->operation != MW_OP_SUBTRACT) || instruction->right != MW_OPERAND_IMMEDIATE ||
-        instruction->destination >= MW_REGISTERS || instruction->bytes != 8)
+    if (instruction->destination >= MW_REGISTERS || instruction->bytes != 8 || !value.known)
+        return;
+    if (instruction->operation == MW_OP_MOVE && instruction->right < MW_REGISTERS &&
+        instruction->right_bytes == 8)
+        set_register(machine, instruction->right, value);
+    if ((!adds && instruction->operation != MW_OP_SUBTRACT) || instruction->right != MW_OPERAND_IMMEDIATE)
         return;
     value.bits -= adds ? (uint64_t)instruction->immediate : -(uint64_t)instruction->immediate;
     set_register(machine, instruction->destination, value);
+}
+
+/* Compilers keep the upper half of a register clear while it holds a 32-bit number. */
+void mw_machine_solve(struct mw_machine *machine, const struct mw_instruction *instruction, uint64_t result)
+{
+    struct value left = register_value(machine, instruction->left);
+    bool adds = instruction->operation == MW_OP_ADD;
+    if ((adds || instruction->operation == MW_OP_SUBTRACT) && instruction->bytes >= 4 && left.known &&
+        instruction->right < MW_REGISTERS && !register_value(machine, instruction->right).known)
+        set_register(
+            machine, instruction->right,
+            (struct value){ truncated(adds ? result - left.bits : left.bits - result, instruction->bytes),
+                            true });
 }

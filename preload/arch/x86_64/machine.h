@@ -5,12 +5,14 @@
 #include "instruction.h"
 
 #define MW_MACHINE_STORES 8
+#define MW_CACHE_LINE_BYTES UINT64_C(64)
 
 struct mw_machine {
     uint64_t registers[MW_REGISTERS];
     uint32_t known; /* a bit for each register */
     uintptr_t thread_pointer;
     unsigned reads_left; /* how many more loads may look at memory as it is now */
+    bool invents;        /* a load gives a made-up value, the same for the same address */
     unsigned store_count;
     struct mw_store {
         uint64_t address, value;
@@ -19,6 +21,8 @@ struct mw_machine {
     } stores[MW_MACHINE_STORES];
 };
 
+/* Knows these registers, and reads no memory. */
+struct mw_machine mw_machine_of(const uint64_t *registers);
 /* The address that an instruction is about to use. False if a register that it needs is unknown. */
 bool mw_machine_address(const struct mw_machine *machine, const struct mw_instruction *instruction,
                         uint64_t *out);
@@ -26,7 +30,10 @@ bool mw_machine_address(const struct mw_machine *machine, const struct mw_instru
 bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *instruction);
 /* The same for a direct call, or the return from one that was run. False for anything else. */
 bool mw_machine_call_or_return(struct mw_machine *machine, const struct mw_instruction *instruction);
-/* Takes back an instruction that has run. All but a stepped pointer or counter becomes unknown. */
+/* Takes back an instruction that has run. What it wrote becomes unknown, unless it only stepped it, and a
+ * copy gives back its source. */
 void mw_machine_undo(struct mw_machine *machine, const struct mw_instruction *instruction);
+/* Before a sum or difference whose result is known: works out its second operand from its first. */
+void mw_machine_solve(struct mw_machine *machine, const struct mw_instruction *instruction, uint64_t result);
 
 #endif
