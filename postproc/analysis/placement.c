@@ -85,7 +85,7 @@ static uint8_t presume(const struct mw_placer *placer, const struct mw_page_quer
                               .end_ns = query->time_ns,
                               .seat = { is_private ? thread : image->first_thread, MW_MAX_CPUS, MW_UNPINNED },
                               .page_bytes = image->record.page_bytes };
-    uint8_t node = explain(placer, query, (struct mw_evidence){ &touch, false }, access);
+    uint8_t node = explain(placer, query, (struct mw_evidence){ .touch = &touch }, access);
     return touch.seat.thread == thread && access->cause != MW_CAUSE_POLICY ? access->cpu_node : node;
 }
 
@@ -122,7 +122,8 @@ void mw_placer_place(const struct mw_placer *placer, const struct mw_site *site,
     access->toucher = access->touch_frame = MW_NO_INDEX;
     uint8_t implied = evidence.touch ? explain(placer, &query, evidence, access) : MW_NO_NODE;
     if (nodes->placement == MW_PLACEMENT_PREDICTED)
-        access->page_node = evidence.touch ? implied : presume(placer, &query, thread, site, access);
+        access->page_node =
+            evidence.touch || evidence.is_lost ? implied : presume(placer, &query, thread, site, access);
     else if (access->page_node == MW_NO_NODE && is_settled(&query, access))
         access->page_node = implied;
     access->locality = locality_of(nodes, access);

@@ -4,6 +4,12 @@
 
 #define HUGE_PAGE_BYTES (UINT64_C(2) << 20)
 #define ABOUT_TO_FAULT_NS 10000000
+/* A fault this long before a loss began, or after, was part of the same work. */
+#define BEFORE_LOSS_NS 20000000
+#define AFTER_LOSS_NS 200000000
+#define PROBED_BYTES (UINT64_C(4) << 20)
+/* One part of a divided block, its lost end and the next such part make three. */
+#define LEAST_TURNS 4
 /* Bounds the search back through moves and forks, which a damaged recording could make endless. */
 #define MAX_STEPS 64
 
@@ -106,14 +112,15 @@ static struct mw_evidence find_on_page(const struct image_index *index, const st
 {
     const struct mw_touch *fault = placing_fault(index, query);
     if (fault && !(query->own_mapping && fault->end_ns < query->born_ns))
-        return (struct mw_evidence){ fault, true };
+        return (struct mw_evidence){ .touch = fault, .certain = true };
     const struct mw_touch *hint =
         mw_spans_earliest(index->hints, query->address, query->own_mapping ? query->born_ns : 0);
     if (hint && hint->time_ns <= query->time_ns)
-        return (struct mw_evidence){ hint, false };
+        return (struct mw_evidence){ .touch = hint };
     /* An older fault is the allocator's own on the first page; elsewhere realloc may have kept its page. */
-    return (struct mw_evidence){ fault, fault && (fault->kind > MW_TOUCH_FAULT_DOWN ||
-                                                  fault->start <= query->block_start) };
+    return (struct mw_evidence){ .touch = fault,
+                                 .certain = fault && (fault->kind > MW_TOUCH_FAULT_DOWN ||
+                                                      fault->start <= query->block_start) };
 }
 
 /* Follows the page back through moves and into the images that this one was forked from. */
@@ -132,7 +139,7 @@ static struct mw_evidence trace_back(const struct mw_touches *touches, struct mw
             query.image = query.image->parent;
         }
     }
-    return (struct mw_evidence){ NULL, false };
+    return (struct mw_evidence){ .touch = NULL };
 }
 
 static struct mw_evidence find_private(const struct mw_touches *touches, const struct mw_page_query *query)
@@ -144,7 +151,7 @@ static struct mw_evidence find_private(const struct mw_touches *touches, const s
     const struct image_index *index = &touches->images[query->image->index];
     const struct mw_touch *next = mw_spans_earliest(index->faults, query->address, query->time_ns);
     if (next && next->kind != MW_TOUCH_MOVED && next->time_ns - query->time_ns < ABOUT_TO_FAULT_NS)
-        return (struct mw_evidence){ next, true };
+        return (struct mw_evidence){ .touch = next, .certain = true };
     /* Else the closest page of the block that has evidence; a small block may share a huge page. */
     uint64_t low = query->block_start, high = low + query->block_bytes;
     if (query->block_bytes < HUGE_PAGE_BYTES && !query->own_mapping) {
@@ -162,8 +169,35 @@ static struct mw_evidence find_private(const struct mw_touches *touches, const s
     if (hinted != query->address &&
         (near.address == query->address || (hinted ^ query->address) < HUGE_PAGE_BYTES))
         near.address = hinted;
-    return (struct mw_evidence){ near.address != query->address ? trace_back(touches, near).touch : NULL,
-                                 false };
+    return (struct mw_evidence){ .touch = near.address != query->address ? trace_back(touches, near).touch
+                                                                         : NULL };
+}
+
+/* Whether faults were lost where pages change hands every so often, so that neighbours say nothing. */
+static bool is_lost_among_turns(const struct image_index *index, const struct mw_page_query *query)
+{
+    uint64_t low = query->block_start, page_bytes = query->image->record.page_bytes;
+    if (!query->image->touch_losses->len)
+        return false;
+    uint64_t edge = mw_spans_nearest(index->faults, query->address, low, low + query->block_bytes);
+    const struct mw_touch *touch = mw_spans_latest(index->faults, edge, query->time_ns);
+    const uint64_t *loss_ns =
+        touch ? mw_last_until(query->image->touch_losses, touch->end_ns + BEFORE_LOSS_NS) : NULL;
+    if (!loss_ns || *loss_ns + AFTER_LOSS_NS < touch->time_ns)
+        return false;
+    bool is_below = edge < query->address;
+    uint64_t reach = MAX(PROBED_BYTES, is_below ? query->address - edge : edge - query->address);
+    const struct mw_thread *toucher = touch->seat.thread;
+    unsigned turns = 0;
+    for (uint64_t step = page_bytes; step <= reach; step += MAX(page_bytes, step / 3)) {
+        uint64_t probe = is_below ? edge - step : edge + step;
+        if (probe - low >= query->block_bytes)
+            break;
+        touch = mw_spans_latest(index->faults, probe, query->time_ns);
+        turns += toucher != (touch ? touch->seat.thread : NULL);
+        toucher = touch ? touch->seat.thread : NULL;
+    }
+    return turns >= LEAST_TURNS;
 }
 
 /* Each process faults on a shared page when it first uses it, but only the first of all places it. */
@@ -174,11 +208,11 @@ static struct mw_evidence find_shared(const struct mw_page_query *query)
     const struct mw_touch *fault = mw_spans_earliest(segment->faults, offset, 0);
     const struct mw_touch *hint = mw_spans_earliest(segment->hints, offset, 0);
     if (hint && (!fault || hint->time_ns < fault->time_ns))
-        return (struct mw_evidence){ hint, false };
+        return (struct mw_evidence){ .touch = hint };
     if (fault)
-        return (struct mw_evidence){ fault, true };
+        return (struct mw_evidence){ .touch = fault, .certain = true };
     offset = mw_spans_nearest(segment->faults, offset, 0, segment->bytes);
-    return (struct mw_evidence){ mw_spans_earliest(segment->faults, offset, 0), false };
+    return (struct mw_evidence){ .touch = mw_spans_earliest(segment->faults, offset, 0) };
 }
 
 struct mw_evidence mw_touches_find(const struct mw_touches *touches, const struct mw_page_query *query)
@@ -187,5 +221,8 @@ struct mw_evidence mw_touches_find(const struct mw_touches *touches, const struc
     /* A thread's first faults come before it is watched, so an older one is from an earlier mapping. */
     if (query->is_stack && found.touch && found.touch->end_ns < query->born_ns)
         found.touch = NULL;
+    if (!found.certain && !query->window && !(found.touch && found.touch->kind == MW_TOUCH_READ_INTO) &&
+        is_lost_among_turns(&touches->images[query->image->index], query))
+        return (struct mw_evidence){ .is_lost = true };
     return found;
 }

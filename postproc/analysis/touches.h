@@ -18,6 +18,7 @@ struct mw_page_query {
 struct mw_evidence {
     const struct mw_touch *touch; /* NULL: none */
     bool certain;                 /* a fault on this very page */
+    bool is_lost;                 /* there was one, and no guess can stand in for it */
 };
 
 struct mw_touches;

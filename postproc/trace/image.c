@@ -46,6 +46,7 @@ static void take_process(struct loader *loader, const struct mw_decoded *record)
     image->mappings = g_array_new(FALSE, FALSE, sizeof(struct mw_mapping_record));
     image->policies = g_array_new(FALSE, FALSE, sizeof(struct mw_policy_record));
     image->touches = g_array_new(FALSE, FALSE, sizeof(struct mw_touch));
+    image->touch_losses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     image->phases = g_array_new(FALSE, FALSE, sizeof(struct mw_mark));
     image->files = g_array_new(FALSE, FALSE, sizeof(struct mw_thread_file));
     loader->host->had_several_cpus |= image->record.cpus_allowed != 1;
@@ -62,6 +63,7 @@ void mw_image_free(void *data)
     g_array_unref(image->mappings);
     g_array_unref(image->policies);
     g_array_unref(image->touches);
+    g_array_unref(image->touch_losses);
     g_array_unref(image->phases);
     g_array_unref(image->files);
     g_free(image);
@@ -306,6 +308,8 @@ static void take_loss(struct loader *loader, const struct mw_decoded *record)
     loader->trace->losses[loss->kind] += MAX(loss->count, 1);
     loader->trace->uncounted_losses |= !loss->count && loss->kind == MW_LOSS_SAMPLES;
     loader->after_gap |= loss->kind == MW_LOSS_TOUCHES;
+    if (loss->kind == MW_LOSS_TOUCHES && loader->last_fault.bytes)
+        g_array_append_val(loader->image->touch_losses, loader->last_fault.end_ns);
 }
 
 static void take_counter(struct loader *loader, const struct mw_decoded *record)
@@ -398,5 +402,7 @@ enum mw_read_result mw_image_load(struct mw_trace *trace, struct mw_host *host,
                      module->unloaded_ns, module);
     }
     g_array_sort(image->phases, mw_by_first_number);
-    return load_threads(&loader, files->threads, culprit) ? result : MW_READ_DAMAGED;
+    bool is_whole = load_threads(&loader, files->threads, culprit);
+    g_array_sort(image->touch_losses, mw_by_first_number);
+    return is_whole ? result : MW_READ_DAMAGED;
 }

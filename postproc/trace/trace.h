@@ -66,13 +66,14 @@ struct mw_image {
     struct mw_event events[MW_MAX_EVENTS];
     GPtrArray *modules;
     struct mw_spans *module_spans;
-    GHashTable *sites;   /* see mw_image_site */
-    GHashTable *threads; /* by serial */
-    GArray *mappings;    /* struct mw_mapping_record */
-    GArray *policies;    /* struct mw_policy_record, those for ranges */
-    GArray *touches;     /* struct mw_touch */
-    GArray *phases;      /* struct mw_mark */
-    GArray *files;       /* struct mw_thread_file */
+    GHashTable *sites;    /* see mw_image_site */
+    GHashTable *threads;  /* by serial */
+    GArray *mappings;     /* struct mw_mapping_record */
+    GArray *policies;     /* struct mw_policy_record, those for ranges */
+    GArray *touches;      /* struct mw_touch */
+    GArray *touch_losses; /* uint64_t, in order: the times at which threads began to lose faults */
+    GArray *phases;       /* struct mw_mark */
+    GArray *files;        /* struct mw_thread_file */
     const struct mw_thread *first_thread;
     struct mw_affinity_record first_affinity;
     bool sets_affinity; /* its threads did not all have the same CPUs throughout */

@@ -1,10 +1,6 @@
 #include "heap/track.h"
 
-#include "runtime/drain.h"
 #include "runtime/process.h"
-
-/* Touching less than this cannot fill a ring. */
-#define BURST_BYTES (2u << 20)
 
 struct mw_heap mw_heap;
 
@@ -51,12 +47,6 @@ void mw_track_pages_leaving(struct mw_thread *self)
 {
     if (mw_process.flags & MW_PROCESS_PAGE_NODES)
         mw_aside(self, settle_all, NULL);
-}
-
-void mw_track_pages_coming(uint64_t bytes)
-{
-    if (bytes >= BURST_BYTES)
-        mw_drain_hurry();
 }
 
 static void write_touch(struct mw_thread *self, void *argument)

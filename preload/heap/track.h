@@ -36,8 +36,6 @@ MW_INLINE bool mw_has_own_mapping(uintptr_t start, uint64_t bytes)
 
 /* Before pages leave the process: settles every sample whose node could not be asked for afterwards. */
 void mw_track_pages_leaving(struct mw_thread *self);
-/* After a mapping or large block appears: its first touches may come faster than the ring is read. */
-void mw_track_pages_coming(uint64_t bytes);
 /* Records pages that were placed, or may have been, without a fault that we could see. Sets the CPU. */
 void mw_track_touched(struct mw_thread *self, struct mw_touch_record touch);
 
@@ -63,10 +61,8 @@ MW_INLINE void mw_track_add(struct mw_thread *self, struct mw_blocks *blocks, co
 {
     struct mw_block block = { (uintptr_t)start, bytes, mw_track_birth(self, bytes), site };
     mw_blocks_add(blocks, &self->arena, block);
-    if (MW_UNLIKELY(bytes >= MW_MAPPED_BLOCK_BYTES)) {
-        mw_track_pages_coming(bytes);
+    if (MW_UNLIKELY(bytes >= MW_MAPPED_BLOCK_BYTES))
         mw_plan_recorded(self, start, bytes, site);
-    }
 }
 
 MW_INLINE void mw_track_count(struct mw_thread *self, uint32_t site, int64_t allocations, int64_t bytes)

@@ -120,7 +120,6 @@ static void after_mapping(struct mw_thread *self, struct change *change, const u
     if (self->state == MW_THREAD_READY)
         change->path = mw_path_walked(self, frame, false);
     mw_aside(self, add_range, change);
-    mw_track_pages_coming(change->bytes);
 }
 
 MW_EXPORT void *mmap(void *wanted, size_t bytes, int protection, int flags, int fd, off_t offset)

@@ -14,11 +14,21 @@
 /* The kernel's table grows to the highest number in use, and every fork copies it. */
 #define HIGHEST_FLOOR 3072
 
-int mw_descriptor_copy_high(int fd)
+uint64_t mw_descriptor_limit(void)
 {
     struct rlimit limit = { 0, 0 };
     mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    rlim_t floor = limit.rlim_cur / 4 * 3;
+    return limit.rlim_cur;
+}
+
+bool mw_descriptor_may_keep(int fd)
+{
+    return fd < MW_DESCRIPTORS_KEPT && (uint64_t)fd < mw_descriptor_limit() / 2;
+}
+
+int mw_descriptor_copy_high(int fd)
+{
+    uint64_t floor = mw_descriptor_limit() / 4 * 3;
     return (int)mw_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, floor < HIGHEST_FLOOR ? floor : HIGHEST_FLOOR);
 }
 

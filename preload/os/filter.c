@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 
 /* The last is the one that we can do without. */
-static const long calls[] = { SYS_process_vm_readv,  SYS_get_mempolicy,
-                              SYS_move_pages,        SYS_getcpu,
-                              SYS_timer_create,      SYS_capget,
-                              SYS_sched_setaffinity, SYS_perf_event_open };
+static const long calls[] = {
+    SYS_process_vm_readv, SYS_get_mempolicy,     SYS_move_pages,      SYS_getcpu, SYS_timer_create,
+    SYS_capget,           SYS_sched_setaffinity, SYS_rt_sigtimedwait, SYS_tgkill, SYS_perf_event_open
+};
 
 static bool kills_perf, kills_others;
 

@@ -1,5 +1,6 @@
 #include "output/stream.h"
 
+#include "os/descriptor.h"
 #include "os/sys.h"
 #include "output/folder.h"
 #include "runtime/settings.h"
@@ -90,7 +91,7 @@ static int append(struct mw_stream *stream, const void *data, size_t bytes)
     int err = mw_sys_write_all(fd, data, bytes);
     if (err)
         mw_syscall(SYS_ftruncate, fd, stream->file_bytes);
-    if (keeper && fd < MW_STREAMS_KEPT_OPEN) {
+    if (keeper && (kept || mw_descriptor_may_keep(fd))) {
         stream->kept_fd = fd;
         stream->kept_fd_owner = keeper;
     } else {

@@ -5,7 +5,6 @@
 #include "mw_codec.h"
 
 #define MW_STREAM_BYTES (48u << 10)
-#define MW_STREAMS_KEPT_OPEN 512
 /* The error for reaching MEMWATCH_MAX_MB; no system call returns it. */
 #define MW_STREAMS_CAPPED (-5000)
 

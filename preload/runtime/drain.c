@@ -14,6 +14,7 @@
 #include "runtime/census.h"
 #include "runtime/checkpoint.h"
 #include "runtime/process.h"
+#include "source/bell.h"
 #include "source/settle.h"
 
 #include <sched.h>
@@ -33,12 +34,12 @@
 #define STACK_BYTES (256u << 10)
 #define THREADS_EACH 32
 #define MOST_DRAINS 32
+#define BELLS_EACH (4 * THREADS_EACH)
 #define CPU_MASK_BYTES 1024
 
 static struct mw_lock control;
 static unsigned stops = 1;
 static unsigned wanted = 1, launched;
-static int orders; /* changes to wake the thread */
 static int quick_rounds;
 static bool stopping;
 static struct drain {
@@ -50,8 +51,11 @@ static cpu_set_t first_cpus[CPU_MASK_BYTES / sizeof(cpu_set_t)];
 
 static void wake(void)
 {
-    __atomic_add_fetch(&orders, 1, __ATOMIC_RELEASE);
-    mw_sys_wake(&orders);
+    for (unsigned i = 0; i < MW_LOAD(launched); i++) {
+        int tid = MW_LOAD(drains[i].tid);
+        if (tid)
+            mw_bell_ring(tid);
+    }
 }
 
 void mw_drain_hurry(void)
@@ -70,14 +74,16 @@ static uint64_t quickest_ns(void)
     return MW_MIN(MW_MAX(ns, QUICK_NS), USUAL_NS);
 }
 
-/* Returns how long to sleep. */
-static uint64_t settle_round(unsigned number, uint64_t slept_ns)
+/* `bells` may be NULL. Returns how long to sleep. */
+static uint64_t settle_round(unsigned number, struct mw_bell *bells, uint64_t slept_ns)
 {
     unsigned fullest = 0, stride = MW_LOAD(launched);
     for (unsigned i = number; number < stride && i < mw_threads_count(); i += stride) {
         struct mw_thread *thread = mw_threads_at(i);
         if (!MW_LOAD(thread->live) || !mw_try_lock(&thread->lock))
             continue;
+        if (bells && thread->live && i / stride < BELLS_EACH)
+            mw_bell_set(&bells[i / stride], thread);
         unsigned fullness = mw_settle(thread);
         mw_unlock(&thread->lock);
         fullest = fullness > fullest ? fullness : fullest;
@@ -119,10 +125,9 @@ static unsigned number_of(uint64_t tid)
 
 static void sleep_for(uint64_t sleep_ns, uint64_t due_ns)
 {
-    int seen = MW_LOAD(orders);
     uint64_t now_ns = due_ns == UINT64_MAX ? 0 : mw_now_ns();
     if (!MW_LOAD(stopping) && now_ns < due_ns)
-        mw_sys_wait(&orders, seen, MW_MIN(sleep_ns, due_ns - now_ns));
+        mw_bell_await(MW_MIN(sleep_ns, due_ns - now_ns));
 }
 
 static void drain(void)
@@ -131,7 +136,9 @@ static void drain(void)
     mw_syscall(SYS_prctl, PR_SET_NAME, "memwatch");
     if (number)
         mw_syscall(SYS_sched_setaffinity, 0, sizeof(first_cpus), first_cpus);
-    bool keeps_descriptors = !mw_descriptor_leave_table(mw_folder_held()) && !number;
+    bool has_own_table = !mw_descriptor_leave_table(mw_folder_held()),
+         keeps_descriptors = has_own_table && !number;
+    struct mw_bell bells[BELLS_EACH] = { { 0 } };
     bool tends = keeps_descriptors && mw_source && mw_source->tend;
     if (keeps_descriptors)
         mw_streams_keep_open_here();
@@ -141,7 +148,7 @@ static void drain(void)
         if (MW_LOAD(mw_process.phase) != MW_RECORDING)
             break;
         due_ns = tends ? mw_source->tend() : UINT64_MAX;
-        sleep_ns = settle_round(number, sleep_ns);
+        sleep_ns = settle_round(number, has_own_table ? bells : NULL, sleep_ns);
         if (!number)
             keep_house();
     } while (!MW_LOAD(stopping));
@@ -162,6 +169,9 @@ static bool launch(struct drain *one)
         return false;
     uintptr_t *thread_pointer = (uintptr_t *)(one->memory + STACK_BYTES + tls_bytes());
     mw_arch_init_thread_pointer(thread_pointer);
+    /* Again, since libunwind restores the mask through libc, which leaves out the bell's signal. Unblocked,
+     * that kills. */
+    mw_sys_block_signals();
     return mw_arch_clone(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
                              CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
                          one->memory + STACK_BYTES, &one->tid, thread_pointer, drain) > 0;

@@ -1,11 +1,10 @@
 #include "source/bursts.h"
 
+#include "os/descriptor.h"
 #include "os/perf.h"
 #include "runtime/settings.h"
 #include "source/settle.h"
 #include "source/timer.h"
-
-#include <sys/resource.h>
 
 #define MS 1000000l
 #define SPEED 8
@@ -55,9 +54,7 @@ static void set_mode(struct mw_thread *thread, struct watch *watch, bool in_burs
 
 static void take_over(struct mw_thread *thread, struct watch *watch)
 {
-    struct rlimit limit = { 0, 0 };
-    mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    if (MW_STREAMS_KEPT_OPEN + descriptors + SPARE_DESCRIPTORS > limit.rlim_cur)
+    if (MW_DESCRIPTORS_KEPT + descriptors + SPARE_DESCRIPTORS > mw_descriptor_limit())
         return;
     uint64_t id;
     int fd = mw_timer_take_over(thread, &id);

@@ -4,6 +4,7 @@
 #include "unwind/modules.h"
 
 #define RING_PAGES 64
+#define FAULT_RECORD_BYTES 72
 #define FIELDS                                                                                               \
     (PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_STACK_USER)
 
@@ -12,17 +13,27 @@ static struct mw_perf_layout layout = { .sample_type = FIELDS | MW_PERF_SAMPLE_D
 static bool in_kernel_too = true;
 static bool ever_opened, refused;
 
+static struct perf_event_attr fault_event(uint64_t period)
+{
+    return (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+                                     .config = PERF_COUNT_SW_PAGE_FAULTS_MIN,
+                                     .sample_period = period,
+                                     .exclude_kernel = !in_kernel_too,
+                                     .exclude_hv = 1,
+                                     .use_clockid = 1,
+                                     .clockid = CLOCK_MONOTONIC };
+}
+
+struct perf_event_attr mw_touches_counter(const struct mw_touches *touches, unsigned parts)
+{
+    return fault_event(touches->ring.data_pages * MW_PAGE_BYTES / FAULT_RECORD_BYTES / parts);
+}
+
 static int try_open(struct mw_ring *ring)
 {
-    struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
-                                    .config = PERF_COUNT_SW_PAGE_FAULTS_MIN,
-                                    .sample_period = 1,
-                                    .sample_type = layout.sample_type,
-                                    .sample_stack_user = 8,
-                                    .exclude_kernel = !in_kernel_too,
-                                    .exclude_hv = 1,
-                                    .use_clockid = 1,
-                                    .clockid = CLOCK_MONOTONIC };
+    struct perf_event_attr attr = fault_event(1);
+    attr.sample_type = layout.sample_type;
+    attr.sample_stack_user = 8;
     ring->layout = &layout;
     return mw_ring_open(ring, &attr, RING_PAGES, true);
 }

@@ -17,6 +17,8 @@ struct mw_touches {
 
 int mw_touches_open(struct mw_touches *touches);
 void mw_touches_close(struct mw_touches *touches);
+/* An event that overflows `parts` times while the open ring fills. */
+struct perf_event_attr mw_touches_counter(const struct mw_touches *touches, unsigned parts);
 /* MW_PROCESS_* flags for what the events opened so far can see. */
 uint64_t mw_touches_reach(void);
 /* Returns how full the ring was, in 256ths. */

@@ -103,6 +103,17 @@ watched() {
     assert_json kept.json '.run.complete == false'
 }
 
+@test "a sudden burst of page faults wakes the drain thread" {
+    need_page_faults
+    profile run "$PROGRAMS/sudden_faults"
+    assert_json run.json ".run.lost_touches < 0.2 * $(<run.log)"
+}
+
+@test "more threads than descriptors are all recorded" {
+    (ulimit -n 40 && profile run "$PROGRAMS/harm_threads" many_live_threads 100 linger)
+    assert_json run.json '.run | .complete, .threads == 101'
+}
+
 @test "the size cap stops the recording and says so" {
     record cap MEMWATCH_MAX_MB=1 "$PROGRAMS/harm_process" scattered_faults 400
     report_json cap

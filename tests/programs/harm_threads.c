@@ -328,6 +328,8 @@ static void many_live_threads(void)
         threads[i] = spawn_with_stack(wait_twice, 65536);
     pthread_barrier_wait(&barrier);
     show_use();
+    if (scenario_arguments[2] && scenario_arguments[3]) /* until their files have been written */
+        usleep(700000);
     pthread_barrier_wait(&barrier);
     for (long i = 0; i < count; i++)
         join(threads[i]);

@@ -89,6 +89,22 @@ static void lost_faults_are_bridged(void **state)
     expect(4, "0>1i");
 }
 
+static void lost_faults_are_not_guessed_where_threads_take_turns(void **state)
+{
+    (void)state;
+    BEGIN_IMAGE(.key = 1, PREDICTING);
+    for (unsigned slot = 0; slot < 2; slot++) {
+        thread(slot);
+        for (unsigned page = 4 * slot; page < 200; page += 8)
+            fault(1, page, 4);
+        IN_THREAD(LOSS, loss, .kind = MW_LOSS_TOUCHES, .count = 300);
+        fault(60, 800 + 4 * slot, 4);
+    }
+    SAMPLE(90, 5);
+    SAMPLE(90, 300);
+    expect(4, "1>1f 1>?-");
+}
+
 static void old_pages_are_recycled_unless_the_allocator_just_touched_them(void **state)
 {
     (void)state;
@@ -281,6 +297,7 @@ int main(void)
         RECORDING_TEST(moved_pages_keep_their_node),
         RECORDING_TEST(a_read_counts_only_where_no_fault_does),
         RECORDING_TEST(lost_faults_are_bridged),
+        RECORDING_TEST(lost_faults_are_not_guessed_where_threads_take_turns),
         RECORDING_TEST(old_pages_are_recycled_unless_the_allocator_just_touched_them),
         RECORDING_TEST(a_stack_is_its_threads_own_whatever_lay_there_before),
         RECORDING_TEST(a_child_inherits_pages_until_it_writes),
