@@ -19,7 +19,7 @@
 struct search {
     struct mw_decoder *decoder;
     const uint64_t *registers;
-    struct mw_loop *loop; /* NULL unless the sample is in one that has a counter */
+    struct mw_loop *loop; /* NULL unless the sample is in one */
     struct mw_machine machine;
     struct mw_sample_record *sample;
 };
@@ -130,9 +130,9 @@ static bool take_next_turn(struct search *search, uintptr_t ip, unsigned reads)
 
 static bool take_rerun(struct search *search, struct mw_instruction load, enum mw_rerun how)
 {
-    static const unsigned flags[] = {
-        [MW_RERUN_READING] = MW_SAMPLE_REPLAYED, [MW_RERUN_GUESSING] = MW_SAMPLE_FORWARD
-    };
+    static const unsigned flags[] = { [MW_RERUN_READING] = MW_SAMPLE_REPLAYED,
+                                      [MW_RERUN_READING_FRAME] = MW_SAMPLE_REPLAYED,
+                                      [MW_RERUN_GUESSING] = MW_SAMPLE_FORWARD };
     restart(search, 0);
     search->machine.known &= ~load.written;
     return mw_rerun_for_address(&search->machine, &search->decoder->code, &load, how) &&
@@ -162,9 +162,10 @@ static void take_overwritten(struct search *search, struct mw_instruction load)
 {
     /* Then a guess can miss only the place, and not the array. */
     bool keeps_array = load.access.scale > 1 && !(load.written >> load.access.base & 1);
+    /* Only a function that loops is likely to have its frame still. */
+    enum mw_rerun reading = search->loop ? MW_RERUN_READING_FRAME : MW_RERUN_READING;
     if (take_rerun(search, load, MW_RERUN_EXACTLY) || take_next_turn(search, load.ip, 0) ||
-        take_rerun(search, load, MW_RERUN_READING) ||
-        (keeps_array && take_rerun(search, load, MW_RERUN_GUESSING)) ||
+        take_rerun(search, load, reading) || (keeps_array && take_rerun(search, load, MW_RERUN_GUESSING)) ||
         take_next_turn(search, load.ip, REPLAY_READS))
         return;
     take_dependent(search, &load);
@@ -238,7 +239,7 @@ void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, stru
     mw_code_begin(&decoder->code);
     search.loop = mw_loop_at(&decoder->loops, &decoder->code, registers);
     find_access(&search);
-    if (search.loop && !decoder->unevenly_sampled)
+    if (search.loop && search.loop->counter.ip && !decoder->unevenly_sampled)
         mw_loop_follow(search.loop, &decoder->code, registers, sample);
 }
 

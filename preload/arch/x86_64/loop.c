@@ -199,7 +199,7 @@ struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, const u
         loop = &loops->kept[loops->found++ % MW_LOOPS_KEPT];
         *loop = examine(code, registers);
     }
-    return loop->counter.ip ? loop : NULL;
+    return loop->head ? loop : NULL;
 }
 
 static bool is_erratic(const struct mw_loop *loop, unsigned operand)

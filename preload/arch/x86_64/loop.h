@@ -25,9 +25,9 @@ struct mw_loops {
     struct mw_loop kept[MW_LOOPS_KEPT];
 };
 
-/* The innermost loop around the sample, if it has a counter. Call once for each sample. */
+/* The innermost loop around the sample, or NULL. Call once for each sample. */
 struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, const uint64_t *registers);
-/* Sets the sample's fields for a loop. Call once it has its address. */
+/* Sets the sample's fields for a loop with a counter. Call once it has its address. */
 void mw_loop_follow(struct mw_loop *loop, struct mw_code *code, const uint64_t *registers,
                     struct mw_sample_record *sample);
 

@@ -57,7 +57,7 @@ static void adopt_known(struct mw_machine *machine, const struct step *step)
     machine->known |= step->known;
 }
 
-static bool gives_address(const struct stretch *stretch, struct mw_machine *machine, bool may_read)
+static bool gives_address(const struct stretch *stretch, struct mw_machine *machine, enum mw_rerun how)
 {
     uint64_t address;
     machine->known = machine->store_count = 0;
@@ -67,8 +67,8 @@ static bool gives_address(const struct stretch *stretch, struct mw_machine *mach
         if (destination < MW_REGISTERS && step[-1].known >> destination & 1)
             mw_machine_solve(machine, &step->instruction, step[-1].registers[destination]);
         bool is_wanted = step->instruction.written & ~step[-1].known & ~(1u << MW_REG_FLAGS);
-        machine->reads_left = may_read && is_wanted &&
-                              !mw_access_in_frame(&step->instruction.access, stretch->steps[0].registers);
+        bool in_frame = mw_access_in_frame(&step->instruction.access, stretch->steps[0].registers);
+        machine->reads_left = is_wanted && how >= (in_frame ? MW_RERUN_READING_FRAME : MW_RERUN_READING);
         mw_machine_step(machine, &step->instruction);
     }
     adopt_known(machine, stretch->steps);
@@ -81,9 +81,9 @@ bool mw_rerun_for_address(struct mw_machine *machine, struct mw_code *code,
     struct stretch stretch;
     begin(&stretch, access, machine, how == MW_RERUN_GUESSING);
     while (extend(&stretch, code))
-        if (how != MW_RERUN_READING && gives_address(&stretch, machine, false))
+        if (how < MW_RERUN_READING && gives_address(&stretch, machine, how))
             return true;
-    return how == MW_RERUN_READING && gives_address(&stretch, machine, true);
+    return how >= MW_RERUN_READING && gives_address(&stretch, machine, how);
 }
 
 bool mw_rerun_meets_store(struct mw_machine *machine, struct mw_code *code, const struct mw_instruction *load)

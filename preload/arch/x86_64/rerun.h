@@ -8,8 +8,9 @@
 
 enum mw_rerun {
     MW_RERUN_EXACTLY,
-    MW_RERUN_READING,  /* looks at memory as it is now, though not at the stack, which has moved on */
     MW_RERUN_GUESSING, /* where paths join, takes the one from above */
+    MW_RERUN_READING,  /* looks at memory as it is now, though not at the stack */
+    MW_RERUN_READING_FRAME,
 };
 
 /* Takes a machine as it is just before `access`, with some registers unknown. True if it has worked out those
