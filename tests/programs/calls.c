@@ -181,23 +181,27 @@ static void *threads(void *unused)
     return unused;
 }
 
-static void *meet(void *barrier)
+static pthread_barrier_t all_started;
+
+static void *meet(void *stays)
 {
-    pthread_barrier_wait(barrier);
+    pthread_barrier_wait(&all_started);
+    if (stays)
+        pause();
     return NULL;
 }
 
 /* All are alive at once, so none takes over what another has left. */
-static void *team(void *unused)
+static void *team(void *stays)
 {
     pthread_t members[rounds];
-    pthread_barrier_t barrier;
-    pthread_barrier_init(&barrier, NULL, rounds);
+    pthread_barrier_init(&all_started, NULL, rounds + 1);
     for (long i = 0; i < rounds; i++)
-        members[i] = spawn(meet, &barrier);
-    for (long i = 0; i < rounds; i++)
+        members[i] = spawn(meet, stays);
+    pthread_barrier_wait(&all_started);
+    for (long i = 0; i < rounds && !stays; i++)
         join(members[i]);
-    return unused;
+    return NULL;
 }
 
 static void *processes(void *program)
@@ -287,7 +291,8 @@ TIMED(mmap_munmap, one_path, pair_mmap, NULL)
 TIMED(page_fault, faults, NULL, NULL)
 TIMED(context_switch, switches, NULL, NULL)
 TIMED(thread_start, threads, NULL, NULL)
-TIMED(thread_team, team, NULL, NULL)
+TIMED(team_start, team, NULL, "stays")
+TIMED(team_start_end, team, NULL, NULL)
 TIMED(fork_exit, processes, NULL, NULL)
 TIMED(fork_exec, processes, NULL, "/bin/true")
 
@@ -307,5 +312,5 @@ SCENARIO_MAIN(SCENARIO(malloc_one_path), SCENARIO(malloc_96_paths), SCENARIO(mal
               SCENARIO(malloc_2_threads), SCENARIO(malloc_64_threads), SCENARIO(malloc_cross_thread),
               SCENARIO(malloc_million_live), SCENARIO(malloc_20_kb), SCENARIO(new_delete),
               SCENARIO(malloc_realloc), SCENARIO(aligned), SCENARIO(mmap_munmap), SCENARIO(page_fault),
-              SCENARIO(context_switch), SCENARIO(thread_start), SCENARIO(thread_team), SCENARIO(fork_exit),
-              SCENARIO(fork_exec), SCENARIO(live_blocks))
+              SCENARIO(context_switch), SCENARIO(thread_start), SCENARIO(team_start),
+              SCENARIO(team_start_end), SCENARIO(fork_exit), SCENARIO(fork_exec), SCENARIO(live_blocks))
