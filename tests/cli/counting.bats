@@ -31,6 +31,10 @@ counts_hold() {
     counts_hold gcc -O3 -funroll-loops
 }
 
+@test "so do loops that prefetch" {
+    counts_hold gcc -O2 -DPREFETCH
+}
+
 @test "so do clang's" {
     counts_hold clang -O2
 }

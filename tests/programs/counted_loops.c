@@ -32,8 +32,12 @@ __attribute__((noinline)) static void walk_back(uint64_t *words)
 __attribute__((noinline)) static void gather(const uint64_t *words)
 {
     uint64_t sum = 0;
-    for (size_t i = 0; i < LOOKUPS; i++)
+    for (size_t i = 0; i < LOOKUPS; i++) {
+#ifdef PREFETCH
+        __builtin_prefetch(&words[scramble(i + 16)]);
+#endif
         sum += words[scramble(i)];
+    }
     sink = sum;
 }
 

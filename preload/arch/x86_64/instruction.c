@@ -126,6 +126,7 @@ static void note_memory(const ZydisDecodedInstruction *decoded, const ZydisDecod
         out->operation = MW_OP_OPAQUE;
     } else if (!only_names_memory(decoded, operand)) {
         out->access_flags = access_flags_of(decoded, operand);
+        out->prefetches = decoded->meta.category == ZYDIS_CATEGORY_PREFETCH;
         note_moving_base(decoded, operand, out);
     }
 }

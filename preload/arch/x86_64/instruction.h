@@ -58,6 +58,7 @@ struct mw_instruction {
     int8_t base_moves;     /* how far it advances its base, for pushes, pops and string operations */
     bool copies : 1;       /* movs and cmps: the same access through SI is as much its own */
     bool repeats : 1;
+    bool prefetches : 1;
     bool quick : 1;                /* arithmetic that takes a few cycles once its inputs are there */
     bool placed : 1;               /* the next three have been worked out */
     uint8_t previous;              /* the length of the instruction before it in memory; 0 if unknown */

@@ -226,7 +226,8 @@ static unsigned count_copies(const struct mw_loop *loop, struct mw_code *code, u
         uintptr_t target = (uintptr_t)instruction.immediate;
         if (jumps(&instruction) && instruction.ip < ip && target > ip && target < loop->end)
             return 0;
-        count += (instruction.access_flags & kind) && is_copy(loop, sampled.access, instruction.access);
+        count += (instruction.access_flags & kind) && instruction.prefetches == sampled.prefetches &&
+                 is_copy(loop, sampled.access, instruction.access);
     }
     return count;
 }
