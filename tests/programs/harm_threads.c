@@ -166,6 +166,21 @@ static void raw_clone(void)
     sem_wait(&done);
 }
 
+/* The faults make the kernel signal the drain thread, with a number that libc's own calls cannot block. */
+static void no_signal_strays(void)
+{
+    uint64_t all = UINT64_MAX, pending = 0;
+    size_t bytes = 16 << 20;
+    CHECK(!syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof(all)));
+    for (int round = 0; round < 8; round++) {
+        char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        madvise(pages, bytes, MADV_NOHUGEPAGE);
+        munmap(keep(memset(pages, 1, bytes)), bytes);
+        CHECK(!seteuid(geteuid()) && !usleep(10000));
+    }
+    CHECK(!syscall(SYS_rt_sigpending, &pending, sizeof(pending)) && !(pending >> 31 & 1));
+}
+
 static void *allocate_while_cancelled(void *finished)
 {
     pthread_cancel(pthread_self());
@@ -372,7 +387,7 @@ static void guard_in_live_stack(void)
 
 SCENARIO_MAIN(SCENARIO(errno_kept), SCENARIO(guard_in_live_stack), SCENARIO(edge_cases),
               SCENARIO(smallest_stack), SCENARIO(old_symbol_version), SCENARIO(under_libc_locks),
-              SCENARIO(threads_of_libc), SCENARIO(raw_clone), SCENARIO(cancellation),
-              SCENARIO(late_destructors), SCENARIO(failed_and_detached), SCENARIO(sigwait_gets_the_signal),
-              SCENARIO(main_exits_first), SCENARIO(bare_exit), SCENARIO(exit_amid_allocations),
-              SCENARIO(thread_churn), SCENARIO(many_live_threads))
+              SCENARIO(threads_of_libc), SCENARIO(raw_clone), SCENARIO(no_signal_strays),
+              SCENARIO(cancellation), SCENARIO(late_destructors), SCENARIO(failed_and_detached),
+              SCENARIO(sigwait_gets_the_signal), SCENARIO(main_exits_first), SCENARIO(bare_exit),
+              SCENARIO(exit_amid_allocations), SCENARIO(thread_churn), SCENARIO(many_live_threads))
