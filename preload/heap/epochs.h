@@ -27,9 +27,10 @@ MW_INLINE bool mw_epochs_take_reading(struct mw_epochs *epochs)
     return left;
 }
 
+/* For a block out of the table, which extends the top bit of a rough birth. No stamp is that high. */
 static inline bool mw_block_is_rough(const struct mw_block *block)
 {
-    return block->bytes <= MW_SMALL_BYTES && block->born >> MW_SMALL_STAMP_BITS;
+    return (int64_t)block->born < 0;
 }
 
 /* As a thread takes state number `index`, and from then on with its lock held. */

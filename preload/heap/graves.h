@@ -24,12 +24,11 @@ MW_INLINE void mw_graves_add(struct mw_graves *graves, struct mw_block block, ui
     __atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
-/* Finds a block that held `address` and was freed after `stamp`. Searches down from grave `number`, which is
- * left there. */
+/* Finds a block that held `address` and was freed after `stamp`. `number` counts down to its grave. */
 static inline bool mw_graves_find(struct mw_graves *graves, uintptr_t address, uint64_t stamp,
                                   uint64_t *number, struct mw_block *out)
 {
-    for (; (*number)--;) {
+    while ((*number)--) {
         struct mw_grave grave = graves->ring[*number % MW_GRAVES];
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         bool overwritten = MW_LOAD(graves->count) - *number >= MW_GRAVES;

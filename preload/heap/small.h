@@ -53,7 +53,8 @@ MW_INLINE uint64_t mw_small_first_link(struct mw_small_table *table, uintptr_t a
 MW_INLINE struct mw_block mw_small_unpack(uint64_t entry, uintptr_t page)
 {
     return (struct mw_block){ page + entry % 512 * 8, ((entry >> MW_SMALL_SIZE_SHIFT) % 512 + 1) * 8,
-                              entry >> MW_SMALL_BORN_SHIFT, (entry >> MW_SMALL_SITE_SHIFT) % MW_MAX_SITES };
+                              (int64_t)entry >> MW_SMALL_BORN_SHIFT,
+                              (entry >> MW_SMALL_SITE_SHIFT) % MW_MAX_SITES };
 }
 
 void mw_small_add_bucket(struct mw_small_table *table, struct mw_arena *arena, uintptr_t start,

@@ -66,7 +66,7 @@ static void run_history(unsigned size_bits)
         struct mw_block *entry = &model[below(MODEL_BLOCKS)], was = *entry;
         struct mw_block fresh = { base + below(space / 8) * 8,
                                   8 + below((uint64_t)1 << below(size_bits - 2)) * 8,
-                                  below(2u << MW_SMALL_STAMP_BITS), 1 + below(MW_MAX_SITES - 1) };
+                                  below(1u << MW_SMALL_STAMP_BITS), 1 + below(MW_MAX_SITES - 1) };
         if (entry->bytes) {
             assert_true(mw_blocks_remove(blocks, entry->start, &found));
             assert_same(&found, entry);
@@ -136,9 +136,11 @@ static void a_rough_birth_is_never_dated_early(void **state)
     static struct mw_block born[EPOCHS];
     static uint64_t stamps[EPOCHS];
     (void)state;
+    assert_false(
+        mw_block_is_rough(&(struct mw_block){ 4096, 4096, mw_stamp_now(), 1 })); /* a small mapping */
     mw_epochs_turn(&epochs, 7);
     for (unsigned i = 0; i < EPOCHS; i++) {
-        born[i] = (struct mw_block){ 4096, 32, epochs.rough_birth, 1 };
+        born[i] = mw_small_unpack((uint64_t)epochs.rough_birth << MW_SMALL_BORN_SHIFT, 4096);
         stamps[i] = mw_stamp_now();
         assert_true(mw_block_is_rough(&born[i]) && mw_epochs_index(born[i].born) == 7);
         assert_true(mw_epochs_latest(&epochs, born[i].born) == UINT64_MAX);
