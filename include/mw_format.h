@@ -218,7 +218,7 @@ enum {
     MW_SAMPLE_HARDWARE = 0x80, /* latency, data_src and event are filled in */
     MW_SAMPLE_WIDTH_SHIFT = 8, /* 3 bits: 0 unknown, else the access is 1 << (n - 1) bytes */
     MW_SAMPLE_THEN_STORED = 0x800,       /* a load, and the next few instructions store to its address */
-    MW_SAMPLE_LINE_STORED = 0x1000,      /* or there or close by */
+    MW_SAMPLE_LINE_STORED = 0x1000,      /* or to some place within a cache line of it */
     MW_SAMPLE_IN_LOOP = 0x2000,          /* the innermost loop around a timer sample has a counter */
     MW_SAMPLE_LOOP_BEGUN_AGAIN = 0x4000, /* since the thread's last sample in it; not always noticed */
 };

@@ -108,9 +108,21 @@ void mw_sys_restore_signals(uint64_t mask)
 }
 
 /* Not the private kind of futex: the kernel's wake-up at a thread's end is a shared one. */
+static struct timespec timespec_of(uint64_t ns)
+{
+    return (struct timespec){ (time_t)(ns / 1000000000), (long)(ns % 1000000000) };
+}
+
+long mw_sys_take_signal(int number, uint64_t timeout_ns)
+{
+    uint64_t wanted = (uint64_t)1 << (number - 1);
+    struct timespec timeout = timespec_of(timeout_ns);
+    return mw_syscall(SYS_rt_sigtimedwait, &wanted, NULL, &timeout, sizeof(wanted));
+}
+
 void mw_sys_wait(int *word, int value, uint64_t timeout_ns)
 {
-    struct timespec timeout = { (time_t)(timeout_ns / 1000000000), (long)(timeout_ns % 1000000000) };
+    struct timespec timeout = timespec_of(timeout_ns);
     mw_syscall(SYS_futex, word, FUTEX_WAIT, value, timeout_ns ? &timeout : NULL);
 }
 

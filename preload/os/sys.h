@@ -48,6 +48,8 @@ size_t mw_sys_peek(void *out, uintptr_t address, size_t bytes);
 /* Returns the signal mask to restore. */
 uint64_t mw_sys_block_signals(void);
 void mw_sys_restore_signals(uint64_t mask);
+/* Waits at most that long for a blocked signal. Returns its number or -errno. */
+long mw_sys_take_signal(int number, uint64_t timeout_ns);
 
 /* Sleeps while *word is `value`, for at most timeout_ns unless that is 0. */
 void mw_sys_wait(int *word, int value, uint64_t timeout_ns);

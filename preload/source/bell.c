@@ -37,20 +37,13 @@ void mw_bell_set(struct mw_bell *bell, const struct mw_thread *thread)
     }
 }
 
-static long take_ringing(uint64_t timeout_ns)
-{
-    uint64_t wanted = (uint64_t)1 << (BELL_SIGNAL - 1);
-    struct timespec timeout = { (time_t)(timeout_ns / 1000000000), (long)(timeout_ns % 1000000000) };
-    return mw_syscall(SYS_rt_sigtimedwait, &wanted, NULL, &timeout, sizeof(wanted));
-}
-
 void mw_bell_await(uint64_t timeout_ns)
 {
-    long result = take_ringing(timeout_ns);
+    long result = mw_sys_take_signal(BELL_SIGNAL, timeout_ns);
     if (result < 0 && result != -EAGAIN && result != -EINTR) /* a seccomp filter refuses it */
         mw_sys_wait(&(int){ 0 }, 0, timeout_ns);
     while (result == BELL_SIGNAL)
-        result = take_ringing(0);
+        result = mw_sys_take_signal(BELL_SIGNAL, 0);
 }
 
 void mw_bell_ring(int drain_tid)

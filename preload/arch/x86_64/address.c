@@ -203,7 +203,7 @@ static void look_for_store(struct search *search)
         if ((sample->flags & MW_SAMPLE_THEN_STORED) || !mw_machine_step(&search->machine, &instruction))
             break;
     }
-    if (!may_store || (sample->flags & MW_SAMPLE_THEN_STORED))
+    if (!may_store || (sample->flags & (MW_SAMPLE_THEN_STORED | MW_SAMPLE_LINE_STORED)))
         return;
     struct mw_instruction load = mw_code_at(&search->decoder->code, sample->ip);
     restart(search, 0);

@@ -51,7 +51,7 @@ struct mw_arrival mw_arrival_at(struct mw_code *code, const uint64_t *registers)
     struct mw_instruction current = mw_code_placed_at(code, registers[MW_REG_IP]), ways[MW_KNOWN_JUMPS + 1];
     if (!current.previous)
         return (struct mw_arrival){ .last.operation = MW_OP_INVALID };
-    struct mw_instruction above = mw_code_at(code, current.ip - current.previous);
+    struct mw_instruction above = mw_code_above(code, &current);
     if (!current.jump_count)
         return (struct mw_arrival){ with_compare(code, above), true };
     unsigned count = 0;

@@ -148,8 +148,14 @@ struct mw_instruction mw_code_placed_at(struct mw_code *code, uintptr_t ip)
     return found;
 }
 
+struct mw_instruction mw_code_above(struct mw_code *code, const struct mw_instruction *placed)
+{
+    struct mw_instruction none = { .operation = MW_OP_INVALID };
+    return placed->previous ? mw_code_at(code, placed->ip - placed->previous) : none;
+}
+
 struct mw_instruction mw_code_before(struct mw_code *code, uintptr_t ip)
 {
     struct mw_instruction later = mw_code_placed_at(code, ip), none = { .operation = MW_OP_INVALID };
-    return later.jump_count || !later.previous ? none : mw_code_at(code, ip - later.previous);
+    return later.jump_count ? none : mw_code_above(code, &later);
 }

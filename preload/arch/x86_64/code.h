@@ -20,6 +20,8 @@ void mw_code_begin(struct mw_code *code);
 struct mw_instruction mw_code_at(struct mw_code *code, uintptr_t ip);
 /* The same, with `previous` and the jumps to it filled in. */
 struct mw_instruction mw_code_placed_at(struct mw_code *code, uintptr_t ip);
+/* The one before it in memory; MW_OP_INVALID if that is not known. */
+struct mw_instruction mw_code_above(struct mw_code *code, const struct mw_instruction *placed);
 /* What must have run just before the instruction at `ip`; MW_OP_INVALID if that is not known. */
 struct mw_instruction mw_code_before(struct mw_code *code, uintptr_t ip);
 

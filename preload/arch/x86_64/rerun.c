@@ -39,10 +39,12 @@ static void begin(struct stretch *stretch, const struct mw_instruction *access,
 /* A branch on the way was not taken. */
 static bool extend(struct stretch *stretch, struct mw_code *code)
 {
-    struct mw_instruction later = mw_code_placed_at(code, stretch->steps[stretch->count - 1].instruction.ip);
-    if (stretch->count > MOST_EARLIER || !later.previous || (later.jump_count && !stretch->passes_joins))
+    if (stretch->count > MOST_EARLIER)
         return false;
-    struct mw_instruction earlier = mw_code_at(code, later.ip - later.previous);
+    struct mw_instruction later = mw_code_placed_at(code, stretch->steps[stretch->count - 1].instruction.ip);
+    if (later.jump_count && !stretch->passes_joins)
+        return false;
+    struct mw_instruction earlier = mw_code_above(code, &later);
     if (earlier.operation >= MW_OP_JUMP && earlier.operation != MW_OP_JUMP_IF)
         return false;
     mw_machine_undo(&stretch->undone, &earlier);
