@@ -221,6 +221,7 @@ enum {
     MW_SAMPLE_LINE_STORED = 0x1000,      /* or to some place within a cache line of it */
     MW_SAMPLE_IN_LOOP = 0x2000,          /* the innermost loop around a timer sample has a counter */
     MW_SAMPLE_LOOP_BEGUN_AGAIN = 0x4000, /* since the thread's last sample in it; not always noticed */
+    MW_SAMPLE_UNRESOLVED = 0x8000,       /* ip is an access whose address could not be found */
 };
 
 struct mw_sample_record {

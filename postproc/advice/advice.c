@@ -312,7 +312,9 @@ static enum mw_worth worth_of(struct mw_diagnosis *diagnosis)
     }
     if (diagnosis->stake > 0)
         return MW_WORTH_ACTING;
+    diagnosis->unresolved = share_of_run(profile, (double)profile->unresolved);
     bool is_blind = profile->samples < MW_LEAST_RUN_SAMPLES || !profile->attributed ||
+                    diagnosis->unresolved > MW_MOST_UNRESOLVED ||
                     profile->counts[MW_UNPLACED] > profile->addressed / 2;
     return is_blind || diagnosis->unexamined > MOST_UNEXAMINED ? MW_WORTH_UNKNOWN : MW_WORTH_NOTHING;
 }

@@ -62,6 +62,7 @@ struct mw_diagnosis {
     double cache_bytes;    /* the largest hot part that counts as cached */
     double stake;          /* the sum over all actions */
     double unexamined;     /* the share of the run's samples that is remote, in objects with too few */
+    double unresolved;     /* the share whose accesses have no address */
     enum mw_worth worth;
 };
 

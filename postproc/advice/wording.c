@@ -226,6 +226,8 @@ char *mw_diagnosis_verdict(const struct mw_diagnosis *diagnosis)
         return verdict_to_act(diagnosis);
     if (diagnosis->worth == MW_WORTH_NOTHING)
         return verdict_to_leave(diagnosis);
+    if (diagnosis->unresolved > MW_MOST_UNRESOLVED && profile->samples >= MW_LEAST_RUN_SAMPLES)
+        return g_strdup("Cannot tell: too many samples are accesses whose address was not found.");
     if (!profile->attributed)
         return g_strdup("Cannot tell: no access to an object was sampled.");
     if (profile->samples < MW_LEAST_RUN_SAMPLES)

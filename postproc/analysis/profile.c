@@ -25,6 +25,8 @@ struct builder {
     struct mw_objects objects;
     struct mw_object ownerless;
     struct mw_traffic_counter *traffic;
+    GHashTable *unresolved; /* samples by frame */
+    size_t most_unresolved;
     struct arrival batch[BATCH];
     unsigned batched;
 };
@@ -185,6 +187,20 @@ static void take_turn(struct builder *builder, const struct mw_thread *thread,
                    object);
 }
 
+static void take_unresolved(struct builder *builder, const struct mw_image *image,
+                            const struct mw_sample_record *sample)
+{
+    struct mw_profile *profile = builder->profile;
+    uint32_t frame = mw_symbols_line(profile->symbols, image, sample->time_ns, sample->ip, 0);
+    size_t here = GPOINTER_TO_SIZE(g_hash_table_lookup(builder->unresolved, GUINT_TO_POINTER(frame))) + 1;
+    g_hash_table_insert(builder->unresolved, GUINT_TO_POINTER(frame), GSIZE_TO_POINTER(here));
+    profile->unresolved++;
+    if (here > builder->most_unresolved) {
+        builder->most_unresolved = here;
+        profile->unresolved_frame = frame;
+    }
+}
+
 static void take_sample(const struct mw_seat *seat, const struct mw_sample_record *sample, void *context)
 {
     struct builder *builder = context;
@@ -196,6 +212,8 @@ static void take_sample(const struct mw_seat *seat, const struct mw_sample_recor
     load->samples++;
     load->node = mw_nodes_of_seat(profile->nodes, seat);
     const struct arrival *arrival = sample->address ? take_access(builder, seat, sample) : NULL;
+    if (!arrival && (sample->flags & MW_SAMPLE_UNRESOLVED))
+        take_unresolved(builder, seat->thread->image, sample);
     if (sample->flags & MW_SAMPLE_IN_LOOP)
         take_turn(builder, seat->thread, sample, arrival);
     if (builder->batched == BATCH)
@@ -260,7 +278,9 @@ static int by_cost(const void *a, const void *b)
 
 static void analyse(struct mw_profile *profile)
 {
+    g_autoptr(GHashTable) unresolved = g_hash_table_new(NULL, NULL);
     struct builder builder = { .profile = profile,
+                               .unresolved = unresolved,
                                .segments = mw_segments_new(profile->trace),
                                .traffic = mw_traffic_begin() };
     mw_objects_init(&builder.objects, profile, builder.segments);

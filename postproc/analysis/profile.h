@@ -13,6 +13,9 @@
 
 #define MW_NO_INDEX UINT32_MAX
 
+/* With more of its samples unresolved, a run could hide a fault. */
+#define MW_MOST_UNRESOLVED 0.15
+
 /* Why a page is where it is. */
 enum mw_cause {
     MW_CAUSE_UNKNOWN,
@@ -103,6 +106,8 @@ struct mw_profile {
     GPtrArray *objects;             /* most costly first; those never sampled come last */
     struct mw_thread_load *threads; /* by the thread's index */
     uint64_t samples, addressed, attributed, inferred;
+    uint64_t unresolved;                  /* samples of an access whose address was not found */
+    uint32_t unresolved_frame;            /* where most of them are */
     uint64_t hardware, levels[MW_LEVELS]; /* of the addressed samples */
     uint64_t counts[MW_LOCALITIES];
     uint64_t *matrix; /* [cpu_node * nodes->count + page_node], of the addressed samples */

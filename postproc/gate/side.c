@@ -96,6 +96,7 @@ static void add_report(struct mw_side *side, const json_t *report)
     side->runs += runs;
     side->seconds += mw_json_number(run, "duration_s");
     side->lost += mw_json_number(run, "lost");
+    side->unresolved += mw_json_number(json_object_get(run, "unresolved"), "samples");
     side->complete &= !json_is_false(json_object_get(run, "complete"));
 }
 

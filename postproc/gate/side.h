@@ -24,7 +24,7 @@ struct mw_side {
     const char *source, *placement;
     unsigned nodes, runs;
     double period; /* the nanoseconds or events that a sample stands for; 0 if the report does not say */
-    double seconds, lost;
+    double seconds, lost, unresolved;
     bool complete;
     struct mw_usage total;
     GPtrArray *objects; /* struct mw_usage, most sampled first */

@@ -101,7 +101,13 @@ bool mw_verdict_add_side(json_t *verdict, const char *key, const struct mw_side 
         mw_verdict_find(verdict, MW_OUTCOME_UNSURE, NULL, "data",
                         "%s lost %.0f samples and kept %.0f; record again at a lower rate", side->name,
                         side->lost, side->total.samples);
-    doubt_length(verdict, side);
+    if (side->unresolved > MW_MOST_UNRESOLVED * side->total.samples)
+        mw_verdict_find(verdict, MW_OUTCOME_UNSURE, NULL, "data",
+                        "%.0f of the %.0f samples of %s are accesses whose address was not found; 'memwatch "
+                        "report' says where",
+                        side->unresolved, side->total.samples, side->name);
+    else
+        doubt_length(verdict, side);
     return true;
 }
 

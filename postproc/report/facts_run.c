@@ -76,6 +76,15 @@ static void add_source(json_t *facts, const json_t *run)
     mw_facts_add(facts, "Source", "%s", text->str);
 }
 
+static void warn_of_unresolved(json_t *facts, const json_t *unresolved, double samples)
+{
+    g_autofree char *place = mw_json_place(json_object_get(unresolved, "most_at"));
+    mw_facts_add(facts, "Warning",
+                 "%s of samples are accesses whose address was not found, mostly in %s. If that code is "
+                 "unoptimised, build it with -O2; if it has vector gathers, with -fno-tree-vectorize",
+                 mw_cell_share(mw_json_number(unresolved, "samples"), samples).text, place);
+}
+
 static void add_samples(json_t *facts, const json_t *run)
 {
     double samples = mw_json_number(run, "samples"), addressed = mw_json_number(run, "addressed");
@@ -91,7 +100,10 @@ static void add_samples(json_t *facts, const json_t *run)
     if (mw_json_number(run, "throttled") > 0)
         g_string_append_printf(text, "; throttled %.0f times", mw_json_number(run, "throttled"));
     mw_facts_add(facts, "Samples", "%s", text->str);
-    if (addressed == 0 && samples >= FEW_SAMPLES)
+    const json_t *unresolved = json_object_get(run, "unresolved");
+    if (samples >= FEW_SAMPLES && mw_json_number(unresolved, "samples") > MW_MOST_UNRESOLVED * samples)
+        warn_of_unresolved(facts, unresolved, samples);
+    else if (addressed == 0 && samples >= FEW_SAMPLES)
         mw_facts_add(facts, "Warning", "no sample has an address, so nothing is known of accesses");
     else if (addressed < FEW_SAMPLES && !g_str_equal(mw_json_text(run, "source"), "none"))
         mw_facts_add(facts, "Warning", "too few samples to judge by; run for longer, or sample more often");

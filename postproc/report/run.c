@@ -205,6 +205,15 @@ static json_t *notes(const struct mw_trace *trace)
     return list;
 }
 
+static json_t *unresolved(struct mw_emitter *emitter)
+{
+    const struct mw_profile *profile = emitter->profile;
+    if (!profile->unresolved)
+        return json_null();
+    return json_pack("{so so}", "samples", mw_emit_count(emitter, profile->unresolved), "most_at",
+                     mw_emit_frame(emitter, mw_symbols_frame(profile->symbols, profile->unresolved_frame)));
+}
+
 static json_t *selection(struct mw_emitter *emitter)
 {
     const struct mw_profile_options *options = &emitter->profile->options;
@@ -249,6 +258,7 @@ json_t *mw_emit_run(struct mw_emitter *emitter)
     mw_put_count(emitter, json, "samples", profile->samples);
     mw_put_count(emitter, json, "addressed", profile->addressed);
     mw_put_count(emitter, json, "attributed", profile->attributed);
+    mw_put(json, "unresolved", unresolved(emitter));
     mw_put_count(emitter, json, "lost", trace->losses[MW_LOSS_SAMPLES] + trace->losses[MW_LOSS_COLLIDED]);
     mw_put(json, "lost_is_minimum", json_boolean(trace->uncounted_losses));
     mw_put_count(emitter, json, "lost_touches", trace->losses[MW_LOSS_TOUCHES]);

@@ -114,6 +114,7 @@ void mw_owner_find(struct mw_sample_record *sample, const struct mw_thread *samp
     /* A replayed address comes from memory read just now, so only an owner that lasted can have it. */
     if (search.late && (sample->flags & MW_SAMPLE_REPLAYED)) {
         sample->address = 0;
+        sample->flags |= MW_SAMPLE_UNRESOLVED;
         return;
     }
     if (search.late && (!found || search.block.bytes >= MW_MAPPED_BLOCK_BYTES))

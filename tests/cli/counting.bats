@@ -42,3 +42,8 @@ counts_hold() {
 @test "so do loops that call a function" {
     counts_hold gcc -O2 -fno-inline
 }
+
+@test "so do gathers" {
+    grep -qw avx2 /proc/cpuinfo || skip "the processor has no AVX2"
+    counts_hold gcc -O3 -mavx2 -mtune=skylake
+}

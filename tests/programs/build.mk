@@ -36,3 +36,4 @@ TEST_TARGETS += $(VARIANTS) $(addprefix $(PROGRAMS)/plugins/lib,counter.so twin_
 $(PROGRAMS)/advice_shared $(PROGRAMS)/advice_shared-O0: TEST_LIBS = -lnuma
 $(PROGRAMS)/advice_stencil: TEST_FLAGS = -fopenmp
 $(PROGRAMS)/plan_blocks: TEST_LIBS = -lnuma
+$(PROGRAMS)/unoptimised_containers: TEST_FLAGS = -O0

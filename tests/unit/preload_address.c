@@ -28,6 +28,7 @@ MW_HIDDEN struct mw_process mw_process;
 
 static _Alignas(4096) __attribute__((used)) char global_page[4096];
 static __attribute__((used)) uintptr_t word;
+static __attribute__((used)) int32_t indices[8] = { 5, 5, 5, 5, 5, 5, 5, 5 };
 
 PIECE(base_only, "mov (%rdi), %rax");
 PIECE(base_index_scale, "mov $37, %ecx; movss -12(%rdi, %rcx, 4), %xmm0");
@@ -52,8 +53,25 @@ PIECE(remainder_as_index, "mov $47, %eax; mov $10, %ecx; " TRAP_FLAG
 PIECE(load_address, "lea 8(%rdi), %rax");
 PIECE(wide_nop, "nopw 8(%rdi, %rdi)");
 PIECE(prefetch, "prefetcht0 8(%rdi)");
-PIECE(gather,
-      "vpxor %ymm1, %ymm1, %ymm1; vpcmpeqd %ymm2, %ymm2, %ymm2; vpgatherdd %ymm2, (%rdi, %ymm1, 4), %ymm0");
+/* Gathers, each sampled just after it. Every lane of `indices` holds 5. */
+#define GATHER "vpcmpeqd %ymm2, %ymm2, %ymm2; vpgatherdd %ymm2, 8(%rdi, %ymm1, 4), %ymm0; "
+#define LOAD_INDICES "lea indices(%rip), %rcx; vmovdqu (%rcx), %ymm1; "
+PIECE(gather_loaded, LOAD_INDICES "add $32, %rcx; " GATHER);
+PIECE(gather_negative,
+      "add $2048, %rdi; vpxor %ymm3, %ymm3, %ymm3; vpsubd indices(%rip), %ymm3, %ymm1; " GATHER);
+PIECE(gather_worked_out,
+      "mov $3, %eax; vmovd %eax, %xmm3; vpbroadcastd %xmm3, %ymm3; " LOAD_INDICES
+      "vpmulld %ymm3, %ymm1, %ymm1; vpcmpeqd %ymm4, %ymm4, %ymm4; vpaddd %ymm4, %ymm1, %ymm1; "
+      "vpslld $2, %ymm1, %ymm1; " GATHER);
+PIECE(gather_of_pointers,
+      "vmovq %rdi, %xmm3; vpbroadcastq %xmm3, %ymm3; vpmovsxdq indices(%rip), %ymm1; "
+      "vpaddq %ymm3, %ymm1, %ymm1; vpcmpeqd %ymm2, %ymm2, %ymm2; vpgatherqq %ymm2, (, %ymm1), %ymm0");
+PIECE(gather_constant_far_above,
+      "vpbroadcastd indices(%rip), %ymm3; test %rdi, %rdi; jnz 1f; vpxor %ymm3, %ymm3, %ymm3; "
+      "ret; 1: .fill 40, 1, 0x90; vpaddd %ymm3, %ymm3, %ymm1; " GATHER);
+PIECE(gather_shuffled, LOAD_INDICES "vpshufd $1, %ymm1, %ymm1; " GATHER);
+PIECE(gather_stepped_out_of_sight,
+      LOAD_INDICES "mov $3, %eax; 1: vpaddd %ymm1, %ymm1, %ymm1; dec %eax; jnz 1b; " GATHER);
 /* These overwrite their own address register. */
 PIECE(index_worked_out,
       "mov $3, %ecx; lea 0(, %rcx, 8), %rax; neg %rax; add $800, %rdi; mov (%rdi, %rax), %rax");
@@ -204,13 +222,38 @@ static void an_interrupted_copy_gives_both_its_addresses(void **state)
 
 static void what_touches_nothing_known_gets_no_address(void **state)
 {
-    void (*pieces[])(char *, uintptr_t) = { load_then_division, load_then_lost_base, load_address,
-                                            wide_nop,           lost_before_another, gather };
+    void (*pieces[])(char *, uintptr_t) = { load_then_division, load_then_lost_base, load_address, wide_nop,
+                                            lost_before_another };
     (void)state;
-    for (size_t i = 0; i < MW_COUNT(pieces) - !__builtin_cpu_supports("avx2"); i++) {
+    for (size_t i = 0; i < MW_COUNT(pieces); i++) {
         run(pieces[i], PROT_READ | PROT_WRITE);
         assert_int_equal(sample.address, 0);
     }
+}
+
+static void a_gathers_index_is_worked_out_again(void **state)
+{
+    void (*pieces[])(char *, uintptr_t) = { gather_loaded, gather_negative, gather_worked_out,
+                                            gather_of_pointers, gather_constant_far_above };
+    (void)state;
+    if (!__builtin_cpu_supports("avx2"))
+        skip();
+    for (size_t i = 0; i < MW_COUNT(pieces); i++)
+        expect_true_address(pieces[i], MW_SAMPLE_LOAD | MW_SAMPLE_REPLAYED);
+}
+
+static void an_access_without_an_address_is_marked(void **state)
+{
+    void (*pieces[])(char *, uintptr_t) = { lost_before_another, gather_shuffled,
+                                            gather_stepped_out_of_sight };
+    (void)state;
+    for (size_t i = 0; i < (__builtin_cpu_supports("avx2") ? MW_COUNT(pieces) : 1); i++) {
+        run(pieces[i], PROT_READ | PROT_WRITE);
+        assert_int_equal(sample.address, 0);
+        assert_int_equal(sample.flags, MW_SAMPLE_UNRESOLVED);
+    }
+    run(load_then_division, PROT_READ | PROT_WRITE);
+    assert_int_equal(sample.flags, 0);
 }
 
 static void expect_next_access(void (*piece)(char *, uintptr_t), uintptr_t offset, unsigned how)
@@ -242,6 +285,8 @@ int main(void)
         cmocka_unit_test(only_a_store_to_the_same_place_marks_a_load),
         cmocka_unit_test(an_interrupted_copy_gives_both_its_addresses),
         cmocka_unit_test(what_touches_nothing_known_gets_no_address),
+        cmocka_unit_test(a_gathers_index_is_worked_out_again),
+        cmocka_unit_test(an_access_without_an_address_is_marked),
         cmocka_unit_test(a_stale_register_is_never_used),
     };
     page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);

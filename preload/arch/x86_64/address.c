@@ -9,11 +9,14 @@
 
 #include "arrival.h"
 #include "rerun.h"
+#include "vectors.h"
 
 #define FORWARD_STEPS 24
 #define BACKWARD_STEPS 3
 #define LOOP_STEPS 64
 #define REPLAY_READS 12
+#define LONG_LOOP_STEPS 256
+#define LONG_REPLAY_READS 40
 #define DIRECTION_FLAG 0x400
 
 struct search {
@@ -54,6 +57,12 @@ static bool take(struct search *search, struct mw_instruction instruction, unsig
     return true;
 }
 
+static void give_up(struct search *search, const struct mw_instruction *access)
+{
+    search->sample->ip = access->ip;
+    search->sample->flags = MW_SAMPLE_UNRESOLVED;
+}
+
 static bool take_finished(struct search *search, struct mw_instruction instruction, unsigned how)
 {
     search->machine.known &= ~instruction.written;
@@ -61,7 +70,7 @@ static bool take_finished(struct search *search, struct mw_instruction instructi
         bool backwards =
             instruction.access.base != MW_REG_SP && (search->registers[MW_REG_FLAGS] & DIRECTION_FLAG);
         instruction.access.displacement -= backwards ? -instruction.base_moves : instruction.base_moves;
-        search->machine.known = UINT32_MAX;
+        search->machine.known = MW_SAMPLED_REGISTERS;
     }
     return take(search, instruction, how);
 }
@@ -114,18 +123,34 @@ static void take_at_branch(struct search *search, struct mw_arrival arrival)
     take_finished(search, arrival.last, MW_SAMPLE_FORWARD);
 }
 
-static bool take_next_turn(struct search *search, uintptr_t ip, unsigned reads)
+/* Runs the machine on from the sample until the instruction at `ip` comes round again. */
+static bool take_again(struct search *search, uintptr_t ip, unsigned most_steps)
 {
-    restart(search, reads);
-    for (unsigned steps = 0; steps < LOOP_STEPS; steps++) {
+    unsigned how = search->machine.reads_left ? MW_SAMPLE_REPLAYED : MW_SAMPLE_FORWARD;
+    for (unsigned steps = 0; steps < most_steps; steps++) {
         struct mw_instruction instruction = upcoming(search);
         if (instruction.ip == ip)
-            return take(search, instruction, reads ? MW_SAMPLE_REPLAYED : MW_SAMPLE_FORWARD);
+            return take(search, instruction, how);
         if (!mw_machine_step(&search->machine, &instruction) &&
             !(search->loop && mw_machine_call_or_return(&search->machine, &instruction)))
             break;
     }
     return false;
+}
+
+static bool take_next_turn(struct search *search, uintptr_t ip)
+{
+    restart(search, 0);
+    return take_again(search, ip, LOOP_STEPS);
+}
+
+/* Unoptimised code has a frame pointer, and takes far more steps and loads for a turn of its loop. */
+static bool take_replayed_turn(struct search *search, uintptr_t ip)
+{
+    bool is_long =
+        search->loop && mw_access_in_frame(&(struct mw_access){ .base = MW_REG_BP }, search->registers);
+    restart(search, is_long ? LONG_REPLAY_READS : REPLAY_READS);
+    return take_again(search, ip, is_long ? LONG_LOOP_STEPS : LOOP_STEPS);
 }
 
 static bool take_rerun(struct search *search, struct mw_instruction load, enum mw_rerun how)
@@ -164,11 +189,39 @@ static void take_overwritten(struct search *search, struct mw_instruction load)
     bool keeps_array = load.access.scale > 1 && !(load.written >> load.access.base & 1);
     /* Only a function that loops is likely to have its frame still. */
     enum mw_rerun reading = search->loop ? MW_RERUN_READING_FRAME : MW_RERUN_READING;
-    if (take_rerun(search, load, MW_RERUN_EXACTLY) || take_next_turn(search, load.ip, 0) ||
+    if (take_rerun(search, load, MW_RERUN_EXACTLY) || take_next_turn(search, load.ip) ||
         take_rerun(search, load, reading) || (keeps_array && take_rerun(search, load, MW_RERUN_GUESSING)) ||
-        take_next_turn(search, load.ip, REPLAY_READS))
+        take_replayed_turn(search, load.ip))
         return;
     take_dependent(search, &load);
+    if (!search->sample->address)
+        give_up(search, &load);
+}
+
+static bool take_lane(struct search *search, const struct mw_machine *before, struct mw_instruction gather)
+{
+    search->machine = *before;
+    return mw_rerun_for_address(&search->machine, &search->decoder->code, &gather, MW_RERUN_READING_FRAME) &&
+           take(search, gather, MW_SAMPLE_REPLAYED);
+}
+
+/* For a gather or scatter, with the machine as it was just before. Its index has to be worked out again. */
+static void take_gather(struct search *search, struct mw_instruction gather)
+{
+    struct mw_machine before = search->machine;
+    before.follows_vectors = true;
+    if (take_lane(search, &before, gather))
+        return;
+    const struct mw_loop *loop = search->loop && gather.ip >= search->loop->head ? search->loop : NULL;
+    mw_vectors_recall(&before, loop, &search->decoder->code, gather.ip);
+    if (take_lane(search, &before, gather))
+        return;
+    search->machine = before;
+    search->machine.known &= ~gather.written;
+    search->machine.registers[MW_REG_IP] = gather.ip + gather.length;
+    search->machine.reads_left = LONG_REPLAY_READS;
+    if (!take_again(search, gather.ip, LONG_LOOP_STEPS))
+        give_up(search, &gather);
 }
 
 /* The quick instructions after a load can retire with it, and then the interrupt comes that much later. */
@@ -179,8 +232,10 @@ static void take_earlier_load(struct search *search, struct mw_instruction instr
         mw_machine_undo(&search->machine, &instruction);
         instruction = mw_code_before(&search->decoder->code, instruction.ip);
     }
-    if ((instruction.access_flags & MW_SAMPLE_LOAD) && instruction.operation < MW_OP_JUMP &&
-        !instruction.base_moves && !in_frame(search, &instruction))
+    if (instruction.lanes)
+        take_gather(search, instruction);
+    else if ((instruction.access_flags & MW_SAMPLE_LOAD) && instruction.operation < MW_OP_JUMP &&
+             !instruction.base_moves && !in_frame(search, &instruction))
         take_finished(search, instruction, 0);
 }
 
@@ -223,9 +278,11 @@ static void find_access(struct search *search)
     struct mw_instruction previous = arrival.last;
     if (previous.operation == MW_OP_OPAQUE)
         return;
-    if (!arrival.is_sure || previous.operation >= MW_OP_JUMP)
+    if (current.lanes && !previous.access_flags) /* it too can be interrupted part of the way */
+        take_gather(search, current);
+    else if (!arrival.is_sure || previous.operation >= MW_OP_JUMP)
         take_at_branch(search, arrival);
-    else if (!previous.access_flags)
+    else if (!previous.access_flags || previous.lanes)
         take_earlier_load(search, previous);
     else if (!take_finished(search, previous, 0))
         take_overwritten(search, previous);

@@ -5,7 +5,7 @@
 
 static bool only_sets_flags(const struct mw_instruction *instruction)
 {
-    return instruction->written == 1u << MW_REG_FLAGS;
+    return instruction->written == MW_BIT(MW_REG_FLAGS);
 }
 
 /* A branch changes no register, nor does a compare before it. So if they ran last, they would do the same

@@ -3,6 +3,7 @@
 
 #if MW_HAVE_ZYDIS
 #include "mw_format.h"
+#include "os/sys.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>
@@ -41,6 +42,48 @@ static const struct {
     { ZYDIS_MNEMONIC_SARX, MW_OP_SHIFT_RIGHT_SIGNED, 0 },
 };
 
+/*
+ * What gathers' indices are made with, in AVX. Taking half of a vector counts as a copy: the lane that it
+ * brings down is as much an index as the one that was there.
+ */
+#define NAMED(name) ZYDIS_MNEMONIC_V##name
+static const struct {
+    uint8_t operation;
+    bool ignores_lanes;
+    ZydisMnemonic mnemonics[16];
+} vector_operations[] = {
+    { MW_OP_MOVE,
+      true,
+      { NAMED(MOVD), NAMED(MOVQ), NAMED(MOVDQA), NAMED(MOVDQA32), NAMED(MOVDQA64), NAMED(MOVDQU),
+        NAMED(MOVDQU8), NAMED(MOVDQU16), NAMED(MOVDQU32), NAMED(MOVDQU64), NAMED(MOVAPS), NAMED(MOVAPD),
+        NAMED(MOVUPS), NAMED(MOVUPD), NAMED(LDDQU), NAMED(MOVNTDQA) } },
+    { MW_OP_MOVE,
+      true,
+      { NAMED(EXTRACTI128), NAMED(EXTRACTF128), NAMED(EXTRACTI32X4), NAMED(EXTRACTI32X8), NAMED(EXTRACTI64X2),
+        NAMED(EXTRACTI64X4), NAMED(EXTRACTF64X4), NAMED(INSERTI128), NAMED(INSERTF128), NAMED(INSERTI32X8),
+        NAMED(INSERTI64X4), NAMED(PERM2I128), NAMED(PERM2F128), NAMED(SHUFI32X4), NAMED(SHUFI64X2) } },
+    { MW_OP_MOVE,
+      false,
+      { NAMED(PBROADCASTD), NAMED(PBROADCASTQ), NAMED(BROADCASTSS), NAMED(BROADCASTSD), NAMED(PMOVZXBD),
+        NAMED(PMOVZXBQ), NAMED(PMOVZXWD), NAMED(PMOVZXWQ), NAMED(PMOVZXDQ), NAMED(PMOVQD) } },
+    { MW_OP_MOVE_SIGNED,
+      false,
+      { NAMED(PMOVSXBD), NAMED(PMOVSXBQ), NAMED(PMOVSXWD), NAMED(PMOVSXWQ), NAMED(PMOVSXDQ) } },
+    { MW_OP_ADD, false, { NAMED(PADDD), NAMED(PADDQ) } },
+    { MW_OP_SUBTRACT, false, { NAMED(PSUBD), NAMED(PSUBQ) } },
+    { MW_OP_AND, true, { NAMED(PAND), NAMED(PANDD), NAMED(PANDQ), NAMED(ANDPS), NAMED(ANDPD) } },
+    { MW_OP_OR, true, { NAMED(POR), NAMED(PORD), NAMED(PORQ) } },
+    { MW_OP_XOR, true, { NAMED(PXOR), NAMED(PXORD), NAMED(PXORQ), NAMED(XORPS), NAMED(XORPD) } },
+    { MW_OP_MULTIPLY, false, { NAMED(PMULLD), NAMED(PMULLQ) } },
+    { MW_OP_SHIFT_LEFT, false, { NAMED(PSLLD), NAMED(PSLLQ), NAMED(PSLLVD), NAMED(PSLLVQ) } },
+    { MW_OP_SHIFT_RIGHT, false, { NAMED(PSRLD), NAMED(PSRLQ), NAMED(PSRLVD), NAMED(PSRLVQ) } },
+    { MW_OP_SHIFT_RIGHT_SIGNED, false, { NAMED(PSRAD), NAMED(PSRAQ), NAMED(PSRAVD), NAMED(PSRAVQ) } },
+    { MW_OP_MULTIPLY_HALVES, true, { NAMED(PMULUDQ) } },
+    { MW_OP_MULTIPLY_HALVES_SIGNED, true, { NAMED(PMULDQ) } },
+    { MW_OP_MINIMUM, false, { NAMED(PMINSD), NAMED(PMINSQ) } },
+    { MW_OP_MAXIMUM, false, { NAMED(PMAXSD), NAMED(PMAXSQ) } },
+};
+
 static ZydisDecoder decoder_for(bool minimal)
 {
     ZydisDecoder decoder;
@@ -59,7 +102,10 @@ static uint8_t whole_register(ZydisRegister name)
         return MW_REG_IP;
     if (ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_FLAGS)
         return MW_REG_FLAGS;
-    unsigned number = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name) - ZYDIS_REGISTER_RAX;
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM31)
+        return MW_OPERAND_VECTOR + whole - ZYDIS_REGISTER_ZMM0;
+    unsigned number = whole - ZYDIS_REGISTER_RAX;
     return number < 8 ? first_eight[number] : number < 16 ? MW_REG_R8 + number - 8 : MW_OPERAND_OPAQUE;
 }
 
@@ -79,8 +125,8 @@ static uint8_t operand_of(const ZydisDecodedOperand *operand, struct mw_instruct
 static bool only_names_memory(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand)
 {
     ZydisInstructionCategory category = decoded->meta.category;
-    return operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || category == ZYDIS_CATEGORY_WIDENOP ||
-           category == ZYDIS_CATEGORY_NOP;
+    return (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM && operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB) ||
+           category == ZYDIS_CATEGORY_WIDENOP || category == ZYDIS_CATEGORY_NOP;
 }
 
 static uint16_t access_flags_of(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand)
@@ -117,12 +163,18 @@ static void note_memory(const ZydisDecodedInstruction *decoded, const ZydisDecod
         return;
     }
     int64_t displacement = operand->mem.disp.value;
-    out->access = (struct mw_access){
-        (int32_t)displacement, whole_register(operand->mem.base), whole_register(operand->mem.index),
-        operand->mem.scale,    decoded->address_width == 32,      operand->mem.segment == ZYDIS_REGISTER_FS
-    };
-    if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB || operand->mem.segment == ZYDIS_REGISTER_GS ||
-        displacement != (int32_t)displacement || decoded->mnemonic == ZYDIS_MNEMONIC_XLAT) {
+    out->access = (struct mw_access){ .displacement = (int32_t)displacement,
+                                      .base = whole_register(operand->mem.base),
+                                      .index = whole_register(operand->mem.index),
+                                      .scale = operand->mem.scale,
+                                      .narrow = decoded->address_width == 32,
+                                      .thread_local = operand->mem.segment == ZYDIS_REGISTER_FS };
+    if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB) { /* the odd opcodes take 64-bit indices */
+        out->access.narrow_index = !(decoded->opcode & 1);
+        out->lanes = decoded->avx.vector_length / MW_MAX(operand->size, out->access.narrow_index ? 32 : 64);
+    }
+    if (operand->mem.segment == ZYDIS_REGISTER_GS || displacement != (int32_t)displacement ||
+        decoded->mnemonic == ZYDIS_MNEMONIC_XLAT) {
         out->operation = MW_OP_OPAQUE;
     } else if (!only_names_memory(decoded, operand)) {
         out->access_flags = access_flags_of(decoded, operand);
@@ -150,6 +202,65 @@ static void note_arithmetic(const ZydisDecodedInstruction *decoded, const ZydisD
         out->operation = MW_OP_OTHER;
 }
 
+static uint8_t lane_bytes(const ZydisDecodedOperand *operand, bool ignores_lanes)
+{
+    return MW_MIN(ignores_lanes ? operand->size : operand->element_size, 64) / 8;
+}
+
+static void note_lane_arithmetic(const ZydisDecodedOperand *operands, uint8_t operation, bool ignores_lanes,
+                                 struct mw_instruction *out)
+{
+    bool is_masked = operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                     ZydisRegisterGetClass(operands[1].reg.value) == ZYDIS_REGCLASS_MASK;
+    const ZydisDecodedOperand *left = &operands[1 + is_masked],
+                              *right = left + (operation > MW_OP_MOVE_SIGNED);
+    out->operation = operation;
+    out->on_vectors = true;
+    out->destination = operand_of(&operands[0], out);
+    out->left = operand_of(left, out);
+    out->right = operand_of(right, out);
+    out->bytes = lane_bytes(&operands[0], ignores_lanes);
+    out->right_bytes = out->right == MW_OPERAND_IMMEDIATE ? 8 : lane_bytes(right, ignores_lanes);
+}
+
+/* How compilers write -1. */
+static bool sets_all_bits(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands)
+{
+    if (decoded->mnemonic == NAMED(PTERNLOGD))
+        return (uint8_t)decoded->raw.imm[0].value.u == UINT8_MAX;
+    return decoded->mnemonic == NAMED(PCMPEQD) && operands[2].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           operands[1].reg.value == operands[2].reg.value;
+}
+
+static void note_vectors(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
+                         struct mw_instruction *out)
+{
+    if (out->lanes && (out->access_flags & MW_SAMPLE_LOAD))
+        note_lane_arithmetic(operands, MW_OP_MOVE, true, out);
+    for (size_t i = 0; i < MW_COUNT(vector_operations); i++)
+        for (size_t j = 0; j < MW_COUNT(vector_operations[i].mnemonics); j++)
+            if (vector_operations[i].mnemonics[j] == decoded->mnemonic)
+                note_lane_arithmetic(operands, vector_operations[i].operation,
+                                     vector_operations[i].ignores_lanes, out);
+    if (sets_all_bits(decoded, operands)) {
+        note_lane_arithmetic(operands, MW_OP_MOVE, true, out);
+        out->right = MW_OPERAND_IMMEDIATE;
+        out->immediate = -1;
+    }
+}
+
+/* A push or pop copies between its operand and the stack. */
+static void note_stack_copy(const ZydisDecodedOperand *operand, bool pushes, struct mw_instruction *out)
+{
+    uint8_t other = operand_of(operand, out);
+    if (other == MW_OPERAND_MEMORY || other == MW_REG_SP || operand->size != 64)
+        return;
+    out->operation = MW_OP_MOVE;
+    out->destination = pushes ? MW_OPERAND_MEMORY : other;
+    out->right = pushes ? other : MW_OPERAND_MEMORY;
+    out->bytes = out->right_bytes = 8;
+}
+
 static uintptr_t target_of(const ZydisDecodedInstruction *decoded, uintptr_t ip)
 {
     return decoded->raw.imm[0].is_relative ? ip + decoded->length + decoded->raw.imm[0].value.s : 0;
@@ -172,8 +283,15 @@ static void note_operation(const ZydisDecodedInstruction *decoded, const ZydisDe
         out->immediate = (int64_t)target;
     } else if (category == ZYDIS_CATEGORY_CMOV) {
         note_arithmetic(decoded, operands, MW_OP_MOVE_IF, 0, out);
+    } else if (decoded->mnemonic == ZYDIS_MNEMONIC_PUSH || decoded->mnemonic == ZYDIS_MNEMONIC_POP) {
+        note_stack_copy(operands, decoded->mnemonic == ZYDIS_MNEMONIC_PUSH, out);
+    } else if (decoded->mnemonic == ZYDIS_MNEMONIC_LEAVE) {
+        note_stack_copy(&operands[1], false, out);
+        out->pops_frame = true;
+    } else if (decoded->attributes & (ZYDIS_ATTRIB_HAS_VEX | ZYDIS_ATTRIB_HAS_EVEX)) {
+        note_vectors(decoded, operands, out);
     }
-    for (size_t i = 0; i < sizeof(operations) / sizeof(operations[0]); i++)
+    for (size_t i = 0; i < MW_COUNT(operations); i++)
         if (operations[i].mnemonic == decoded->mnemonic)
             note_arithmetic(decoded, operands, operations[i].operation, operations[i].implied_right, out);
 }
@@ -205,11 +323,11 @@ void mw_instruction_decode(const uint8_t *code, size_t bytes, uintptr_t ip, stru
             note_memory(&decoded, operand, out);
         else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
                  (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-            out->written |= 1u << whole_register(operand->reg.value);
+            out->written |= MW_BIT(whole_register(operand->reg.value));
     }
     if (out->base_moves) /* Zydis lists the pointer of some string operations as only read */
-        out->written |= 1u << out->access.base | (out->copies ? 1u << MW_REG_SI | 1u << MW_REG_DI : 0);
-    out->written &= (1u << MW_REGISTERS) - 1;
+        out->written |= MW_BIT(out->access.base) | (out->copies ? MW_BIT(MW_REG_SI) | MW_BIT(MW_REG_DI) : 0);
+    out->written &= MW_BIT(MW_ALL_REGISTERS) - 1;
     if (out->operation != MW_OP_OPAQUE)
         note_operation(&decoded, operands, out);
     out->quick = is_quick(&decoded, operands, out->operation);

@@ -10,11 +10,17 @@
 
 /* Operands besides the registers of enum mw_register. */
 enum {
-    MW_OPERAND_NONE = MW_REGISTERS,
+    MW_OPERAND_VECTOR =
+        MW_REGISTERS, /* the first of 32. Each stands for its lowest lane, and is not sampled. */
+    MW_ALL_REGISTERS = MW_OPERAND_VECTOR + 32,
+    MW_OPERAND_NONE = MW_ALL_REGISTERS,
     MW_OPERAND_IMMEDIATE,
     MW_OPERAND_MEMORY,
-    MW_OPERAND_OPAQUE, /* a register that is not sampled */
+    MW_OPERAND_OPAQUE, /* any other register */
 };
+
+#define MW_BIT(operand) (UINT64_C(1) << (operand))
+#define MW_SAMPLED_REGISTERS (MW_BIT(MW_REGISTERS) - 1)
 
 enum mw_operation {
     MW_OP_OTHER, /* whatever it writes becomes unknown */
@@ -31,6 +37,10 @@ enum mw_operation {
     MW_OP_SHIFT_LEFT,
     MW_OP_SHIFT_RIGHT,
     MW_OP_SHIFT_RIGHT_SIGNED,
+    MW_OP_MULTIPLY_HALVES, /* the low 32 bits of each, to 64 */
+    MW_OP_MULTIPLY_HALVES_SIGNED,
+    MW_OP_MINIMUM, /* these two are signed */
+    MW_OP_MAXIMUM,
     MW_OP_MULTIPLY_WIDE, /* these four take AX and `right`, and write AX and DX */
     MW_OP_MULTIPLY_WIDE_SIGNED,
     MW_OP_DIVIDE,
@@ -38,7 +48,7 @@ enum mw_operation {
     MW_OP_JUMP,
     MW_OP_JUMP_IF,
     MW_OP_LEAVE,  /* a call, return or computed jump */
-    MW_OP_OPAQUE, /* a system call or gather: it takes time, and no address explains that */
+    MW_OP_OPAQUE, /* a system call, say: it takes time, and no address explains that */
     MW_OP_INVALID,
 };
 
@@ -46,19 +56,22 @@ enum mw_operation {
 struct mw_access {
     int32_t displacement;
     uint8_t base, index, scale;
-    uint8_t narrow : 1, thread_local : 1;
+    uint8_t narrow : 1, narrow_index : 1, thread_local : 1;
 };
 
 struct mw_instruction {
     uintptr_t ip;
     int64_t immediate; /* or a jump's target */
     struct mw_access access;
-    uint32_t written;      /* a bit for each register, the flags included */
+    uint64_t written;      /* a bit for each register, the flags included */
     uint16_t access_flags; /* MW_SAMPLE_*; 0 if it touches no memory */
     int8_t base_moves;     /* how far it advances its base, for pushes, pops and string operations */
+    uint8_t lanes;         /* of a gather or scatter, whose access is that of its lowest; otherwise 0 */
+    bool on_vectors : 1;   /* the operation is on their lowest lanes */
     bool copies : 1;       /* movs and cmps: the same access through SI is as much its own */
     bool repeats : 1;
     bool prefetches : 1;
+    bool pops_frame : 1;           /* leave: it loads BP, and puts SP just above where that was */
     bool quick : 1;                /* arithmetic that takes a few cycles once its inputs are there */
     bool placed : 1;               /* the next three have been worked out */
     uint8_t previous;              /* the length of the instruction before it in memory; 0 if unknown */

@@ -6,7 +6,6 @@
  */
 #include "loop.h"
 
-#include "machine.h"
 #include "unwind/modules.h"
 
 #include <string.h>
@@ -18,9 +17,9 @@
 #define FEW_RUNS 64
 #define WRAPPING_STEP (1 << 24)
 #define TRIAL_TURNS 3
-#define BIT(name) (1u << (name))
 #define CALLER_SAVED                                                                                         \
-    (BIT(MW_REG_AX) | BIT(MW_REG_CX) | BIT(MW_REG_DX) | BIT(MW_REG_SI) | BIT(MW_REG_DI) | 15u << MW_REG_R8)
+    (MW_BIT(MW_REG_AX) | MW_BIT(MW_REG_CX) | MW_BIT(MW_REG_DX) | MW_BIT(MW_REG_SI) | MW_BIT(MW_REG_DI) |     \
+     15u << MW_REG_R8)
 
 #define FOR_EACH_INSTRUCTION(instruction, code, loop)                                                        \
     for (struct mw_instruction instruction = mw_code_at(code, (loop)->head);                                 \
@@ -54,10 +53,10 @@ static struct mw_instruction end_of_stretch(struct mw_code *code, uintptr_t ip)
 /* A hash or a remainder can move steadily for a few turns, and then does not. */
 static bool is_linear(const struct mw_instruction *instruction)
 {
-    static const uint32_t linear = BIT(MW_OP_OTHER) | BIT(MW_OP_MOVE) | BIT(MW_OP_MOVE_SIGNED) |
-                                   BIT(MW_OP_LOAD_ADDRESS) | BIT(MW_OP_ADD) | BIT(MW_OP_SUBTRACT) |
-                                   BIT(MW_OP_MULTIPLY) | BIT(MW_OP_SHIFT_LEFT);
-    return linear & BIT(instruction->operation);
+    static const uint64_t linear = MW_BIT(MW_OP_OTHER) | MW_BIT(MW_OP_MOVE) | MW_BIT(MW_OP_MOVE_SIGNED) |
+                                   MW_BIT(MW_OP_LOAD_ADDRESS) | MW_BIT(MW_OP_ADD) | MW_BIT(MW_OP_SUBTRACT) |
+                                   MW_BIT(MW_OP_MULTIPLY) | MW_BIT(MW_OP_SHIFT_LEFT);
+    return linear & MW_BIT(instruction->operation);
 }
 
 /* Whatever the convention says, what the loop needs survives its calls: the compiler knew the callee. */
@@ -67,14 +66,14 @@ static void run_one(struct mw_machine *machine, const struct mw_loop *loop,
     uintptr_t next = instruction->ip + instruction->length;
     mw_machine_step(machine, instruction);
     if (!is_linear(instruction))
-        machine->known &= ~(instruction->written & ~BIT(MW_REG_SP));
+        machine->known &= ~(instruction->written & ~MW_BIT(MW_REG_SP));
     if (mw_instruction_is_call(instruction))
-        machine->known &= ~BIT(MW_REG_AX);
+        machine->known &= ~MW_BIT(MW_REG_AX);
     machine->registers[MW_REG_IP] = next < loop->end ? next : loop->head;
 }
 
-/* Runs at least one instruction. */
-static void run_to(struct mw_machine *machine, const struct mw_loop *loop, struct mw_code *code, uintptr_t ip)
+void mw_loop_run_to(struct mw_machine *machine, const struct mw_loop *loop, struct mw_code *code,
+                    uintptr_t ip)
 {
     unsigned count = 0;
     do {
@@ -90,7 +89,7 @@ static bool fit_32_bits(uint64_t a, uint64_t b)
     return (a | b) <= UINT32_MAX;
 }
 
-static int64_t step_between(uint64_t from, uint64_t to)
+int64_t mw_step_between(uint64_t from, uint64_t to)
 {
     return fit_32_bits(from, to) ? (int32_t)(to - from) : (int64_t)(to - from);
 }
@@ -107,8 +106,8 @@ static int64_t steady_step(const struct mw_machine *turns, const struct mw_instr
     for (unsigned turn = 0; turn < TRIAL_TURNS; turn++)
         if (!mw_machine_address(&turns[turn], instruction, &values[turn]))
             return 0;
-    int64_t step = step_between(values[0], values[1]);
-    return step == step_between(values[1], values[2]) ? step : 0;
+    int64_t step = mw_step_between(values[0], values[1]);
+    return step == mw_step_between(values[1], values[2]) ? step : 0;
 }
 
 static void choose_register(struct mw_loop *loop, const struct mw_machine *turns)
@@ -117,7 +116,7 @@ static void choose_register(struct mw_loop *loop, const struct mw_machine *turns
         struct mw_instruction value = { .ip = loop->head,
                                         .access = { .base = name, .index = MW_OPERAND_NONE } };
         int64_t step = name == MW_REG_FLAGS || name == MW_REG_IP ? 0 : steady_step(turns, &value);
-        loop->stepped |= step ? BIT(name) : 0;
+        loop->stepped |= step ? MW_BIT(name) : 0;
         if (step && (!loop->counter.ip || !wraps(step)))
             loop->counter = value;
     }
@@ -127,7 +126,7 @@ static void choose_counter(struct mw_loop *loop, struct mw_code *code)
 {
     struct mw_machine turns[TRIAL_TURNS], machine = mw_machine_of(loop->registers);
     for (unsigned turn = 0; turn < TRIAL_TURNS; turn++) {
-        run_to(&machine, loop, code, loop->head);
+        mw_loop_run_to(&machine, loop, code, loop->head);
         turns[turn] = machine;
     }
     choose_register(loop, turns);
@@ -204,7 +203,7 @@ struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, const u
 
 static bool is_erratic(const struct mw_loop *loop, unsigned operand)
 {
-    return loop->written & ~loop->stepped & BIT(operand);
+    return loop->written & ~loop->stepped & MW_BIT(operand);
 }
 
 /* Unrolling repeats an access with other displacements, or with other registers for what was just loaded. */
@@ -217,7 +216,7 @@ static bool is_copy(const struct mw_loop *loop, struct mw_access a, struct mw_ac
            b.base != MW_REG_IP;
 }
 
-/* 0 for an access that some turns may jump over. */
+/* Each lane of a gather is one. 0 for an access that some turns may jump over. */
 static unsigned count_copies(const struct mw_loop *loop, struct mw_code *code, uintptr_t ip)
 {
     struct mw_instruction sampled = mw_code_at(code, ip);
@@ -226,8 +225,9 @@ static unsigned count_copies(const struct mw_loop *loop, struct mw_code *code, u
         uintptr_t target = (uintptr_t)instruction.immediate;
         if (jumps(&instruction) && instruction.ip < ip && target > ip && target < loop->end)
             return 0;
-        count += (instruction.access_flags & kind) && instruction.prefetches == sampled.prefetches &&
-                 is_copy(loop, sampled.access, instruction.access);
+        if ((instruction.access_flags & kind) && instruction.prefetches == sampled.prefetches &&
+            is_copy(loop, sampled.access, instruction.access))
+            count += MW_MAX(instruction.lanes, 1);
     }
     return count;
 }
@@ -236,7 +236,7 @@ static bool has_begun_again(const struct mw_loop *loop, const uint64_t *register
 {
     for (unsigned i = 0; i < MW_REGISTERS; i++) {
         uint64_t change = registers[i] - loop->registers[i];
-        if (!(loop->written & BIT(i)) && change && change + FEW_RUNS <= (uint64_t)2 * FEW_RUNS)
+        if (!(loop->written & MW_BIT(i)) && change && change + FEW_RUNS <= (uint64_t)2 * FEW_RUNS)
             return true;
     }
     return false;
@@ -245,7 +245,7 @@ static bool has_begun_again(const struct mw_loop *loop, const uint64_t *register
 /* A hash of the index can be all that is left of it. Such a step wraps, and is undone by its inverse. */
 static uint64_t turn_of(uint64_t counter, uint64_t next)
 {
-    int64_t step = step_between(counter, next);
+    int64_t step = mw_step_between(counter, next);
     if (!wraps(step))
         return step > 0 ? counter / step : -(counter / -step);
     unsigned twos = __builtin_ctzll(step);
@@ -262,7 +262,7 @@ void mw_loop_follow(struct mw_loop *loop, struct mw_code *code, const uint64_t *
     struct mw_machine machine = mw_machine_of(registers);
     uint64_t counters[2];
     for (unsigned turn = 0; turn < 2; turn++) {
-        run_to(&machine, loop, code, loop->counter.ip);
+        mw_loop_run_to(&machine, loop, code, loop->counter.ip);
         if (!mw_machine_address(&machine, &loop->counter, &counters[turn]))
             return;
     }

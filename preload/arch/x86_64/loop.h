@@ -3,6 +3,7 @@
 #define MW_ARCH_LOOP_H
 
 #include "code.h"
+#include "machine.h"
 #include "mw_format.h"
 
 #define MW_LOOPS_KEPT 16
@@ -13,8 +14,8 @@ struct mw_loop {
     uintptr_t start, end;
     uintptr_t head;                         /* where each turn begins: `start` or before */
     struct mw_instruction counter;          /* its address, which may be a bare register, moves steadily */
-    uint32_t written;                       /* registers */
-    uint32_t stepped;                       /* those of them that move steadily */
+    uint64_t written;                       /* registers */
+    uint64_t stepped;                       /* those of them that move steadily */
     uint64_t turn, registers[MW_REGISTERS]; /* at its last sample */
 };
 
@@ -30,5 +31,11 @@ struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, const u
 /* Sets the sample's fields for a loop with a counter. Call once it has its address. */
 void mw_loop_follow(struct mw_loop *loop, struct mw_code *code, const uint64_t *registers,
                     struct mw_sample_record *sample);
+/* Runs on, at least one instruction and taking no branch but the last, to `ip`. Only linear results stay
+ * known. */
+void mw_loop_run_to(struct mw_machine *machine, const struct mw_loop *loop, struct mw_code *code,
+                    uintptr_t ip);
+/* Values that both fit 32 bits may have wrapped there. */
+int64_t mw_step_between(uint64_t from, uint64_t to);
 
 #endif

@@ -29,16 +29,23 @@ static int64_t extended(uint64_t bits, unsigned bytes)
 
 static struct value register_value(const struct mw_machine *machine, unsigned operand)
 {
-    if (operand >= MW_REGISTERS)
+    if (operand >= MW_ALL_REGISTERS)
         return (struct value){ 0, operand == MW_OPERAND_NONE };
     return (struct value){ machine->registers[operand], machine->known >> operand & 1 };
 }
 
 struct mw_machine mw_machine_of(const uint64_t *registers)
 {
-    struct mw_machine machine = { .known = UINT32_MAX };
-    memcpy(machine.registers, registers, sizeof(machine.registers));
+    struct mw_machine machine = { .known = MW_SAMPLED_REGISTERS };
+    memcpy(machine.registers, registers, MW_REGISTERS * sizeof(*registers));
     return machine;
+}
+
+void mw_machine_adopt(struct mw_machine *machine, const uint64_t *registers, uint64_t which)
+{
+    for (uint64_t left = which; left; left &= left - 1)
+        machine->registers[__builtin_ctzll(left)] = registers[__builtin_ctzll(left)];
+    machine->known |= which;
 }
 
 bool mw_machine_address(const struct mw_machine *machine, const struct mw_instruction *instruction,
@@ -48,6 +55,8 @@ bool mw_machine_address(const struct mw_machine *machine, const struct mw_instru
     struct value base = register_value(machine, access->base), index = register_value(machine, access->index);
     if (access->base == MW_REG_IP)
         base = (struct value){ instruction->ip + instruction->length, true };
+    if (access->narrow_index)
+        index.bits = extended(index.bits, 4);
     uint64_t address = base.bits + index.bits * access->scale + (uint64_t)(int64_t)access->displacement;
     *out = truncated(address, access->narrow ? 4 : 8) + (access->thread_local ? machine->thread_pointer : 0);
     return base.known && index.known;
@@ -132,6 +141,14 @@ static uint64_t compute(const struct mw_instruction *instruction, uint64_t left,
         return left >> shift;
     case MW_OP_SHIFT_RIGHT_SIGNED:
         return extended(left, instruction->bytes) >> shift;
+    case MW_OP_MULTIPLY_HALVES:
+        return truncated(left, 4) * truncated(right, 4);
+    case MW_OP_MULTIPLY_HALVES_SIGNED:
+        return extended(left, 4) * extended(right, 4);
+    case MW_OP_MINIMUM:
+        return MW_MIN(extended(left, instruction->bytes), extended(right, instruction->bytes));
+    case MW_OP_MAXIMUM:
+        return MW_MAX(extended(left, instruction->bytes), extended(right, instruction->bytes));
     default:
         return right;
     }
@@ -154,8 +171,8 @@ static struct value evaluate(struct mw_machine *machine, const struct mw_instruc
         result = holds.bits ? right : left;
         return (struct value){ result.bits, result.known && holds.known };
     }
-    bool clears =
-        operation == MW_OP_XOR && instruction->left == instruction->right && instruction->left < MW_REGISTERS;
+    bool clears = operation == MW_OP_XOR && instruction->left == instruction->right &&
+                  instruction->left < MW_ALL_REGISTERS;
     result =
         (struct value){ compute(instruction, left.bits, right.bits), (left.known && right.known) || clears };
     *flags = flags_after(instruction, left.bits, right.bits, result);
@@ -168,6 +185,10 @@ static void store(struct mw_machine *machine, const struct mw_instruction *instr
     struct mw_store entry = { 0, value.bits, width ? 1 << (width - 1) : UINT8_MAX, value.known };
     if (!mw_machine_address(machine, instruction, &entry.address))
         return;
+    for (unsigned i = 0; i < machine->store_count; i++)
+        if (machine->stores[i].address == entry.address && machine->stores[i].bytes <= entry.bytes)
+            memmove(&machine->stores[i], &machine->stores[i + 1],
+                    (--machine->store_count - i) * sizeof(entry));
     if (machine->store_count == MW_MACHINE_STORES) { /* what we forget, we must not read back */
         machine->store_count = 0;
         machine->reads_left = 0;
@@ -178,7 +199,7 @@ static void store(struct mw_machine *machine, const struct mw_instruction *instr
 static void set_register(struct mw_machine *machine, unsigned name, struct value value)
 {
     machine->registers[name] = value.bits;
-    machine->known = (machine->known & ~(1u << name)) | (uint32_t)value.known << name;
+    machine->known = (machine->known & ~MW_BIT(name)) | (uint64_t)value.known << name;
 }
 
 /* What `index % length` compiles to. Compilers divide only what fits in AX, and extend it into DX. */
@@ -215,7 +236,8 @@ static void run(struct mw_machine *machine, const struct mw_instruction *instruc
 {
     struct value result = { 0, false }, flags = { 0, false },
                  base = register_value(machine, instruction->access.base);
-    bool modelled = instruction->operation != MW_OP_OTHER;
+    bool modelled =
+        instruction->operation != MW_OP_OTHER && (machine->follows_vectors || !instruction->on_vectors);
     if (modelled)
         result = evaluate(machine, instruction, &flags);
     if (instruction->access_flags & MW_SAMPLE_STORE)
@@ -226,8 +248,10 @@ static void run(struct mw_machine *machine, const struct mw_instruction *instruc
     if (instruction->base_moves && !instruction->repeats)
         set_register(machine, instruction->access.base,
                      (struct value){ base.bits + instruction->base_moves, base.known });
+    if (instruction->pops_frame)
+        set_register(machine, MW_REG_SP, (struct value){ base.bits + 8, base.known });
     /* A narrower write keeps the register's upper bits, and we let it go unknown. */
-    if (modelled && instruction->destination < MW_REGISTERS && instruction->bytes >= 4)
+    if (modelled && instruction->destination < MW_ALL_REGISTERS && instruction->bytes >= 4)
         set_register(machine, instruction->destination,
                      (struct value){ truncated(result.bits, instruction->bytes), result.known });
 }

@@ -4,15 +4,16 @@
 
 #include "instruction.h"
 
-#define MW_MACHINE_STORES 8
+#define MW_MACHINE_STORES 32
 #define MW_CACHE_LINE_BYTES UINT64_C(64)
 
 struct mw_machine {
-    uint64_t registers[MW_REGISTERS];
-    uint32_t known; /* a bit for each register */
+    uint64_t registers[MW_ALL_REGISTERS];
+    uint64_t known; /* a bit for each register */
     uintptr_t thread_pointer;
-    unsigned reads_left; /* how many more loads may look at memory as it is now */
-    bool invents;        /* a load gives a made-up value, the same for the same address */
+    unsigned reads_left;  /* how many more loads may look at memory as it is now */
+    bool invents;         /* a load gives a made-up value, the same for the same address */
+    bool follows_vectors; /* otherwise what is done to them is unknown, and costs no reads */
     unsigned store_count;
     struct mw_store {
         uint64_t address, value;
@@ -21,8 +22,9 @@ struct mw_machine {
     } stores[MW_MACHINE_STORES];
 };
 
-/* Knows these registers, and reads no memory. */
+/* Knows these sampled registers, and reads no memory. */
 struct mw_machine mw_machine_of(const uint64_t *registers);
+void mw_machine_adopt(struct mw_machine *machine, const uint64_t *registers, uint64_t which);
 /* The address that an instruction is about to use. False if a register that it needs is unknown. */
 bool mw_machine_address(const struct mw_machine *machine, const struct mw_instruction *instruction,
                         uint64_t *out);

@@ -14,8 +14,8 @@ struct stretch {
     struct mw_machine undone; /* before the earliest step */
     struct step {
         struct mw_instruction instruction;
-        uint64_t registers[MW_REGISTERS]; /* before it, as far as undoing the later steps tells */
-        uint32_t known;
+        uint64_t registers[MW_ALL_REGISTERS]; /* before it, as far as undoing the later steps tells */
+        uint64_t known;
     } steps[1 + MOST_EARLIER];
 };
 
@@ -52,28 +52,21 @@ static bool extend(struct stretch *stretch, struct mw_code *code)
     return true;
 }
 
-static void adopt_known(struct mw_machine *machine, const struct step *step)
-{
-    for (uint32_t left = step->known & ((1u << MW_REGISTERS) - 1); left; left &= left - 1)
-        machine->registers[__builtin_ctz(left)] = step->registers[__builtin_ctz(left)];
-    machine->known |= step->known;
-}
-
 static bool gives_address(const struct stretch *stretch, struct mw_machine *machine, enum mw_rerun how)
 {
     uint64_t address;
     machine->known = machine->store_count = 0;
     for (const struct step *step = &stretch->steps[stretch->count - 1]; step > stretch->steps; step--) {
-        adopt_known(machine, step);
+        mw_machine_adopt(machine, step->registers, step->known);
         unsigned destination = step->instruction.destination;
         if (destination < MW_REGISTERS && step[-1].known >> destination & 1)
             mw_machine_solve(machine, &step->instruction, step[-1].registers[destination]);
-        bool is_wanted = step->instruction.written & ~step[-1].known & ~(1u << MW_REG_FLAGS);
+        bool is_wanted = step->instruction.written & ~step[-1].known & ~MW_BIT(MW_REG_FLAGS);
         bool in_frame = mw_access_in_frame(&step->instruction.access, stretch->steps[0].registers);
         machine->reads_left = is_wanted && how >= (in_frame ? MW_RERUN_READING_FRAME : MW_RERUN_READING);
         mw_machine_step(machine, &step->instruction);
     }
-    adopt_known(machine, stretch->steps);
+    mw_machine_adopt(machine, stretch->steps[0].registers, stretch->steps[0].known);
     return mw_machine_address(machine, &stretch->steps[0].instruction, &address);
 }
 
