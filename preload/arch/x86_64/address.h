@@ -12,6 +12,7 @@ struct mw_decoder {
     bool unevenly_sampled; /* so the turns between samples would mislead */
     struct mw_loops loops;
     struct mw_code code;
+    struct mw_glimpse memory;
 };
 
 /* Always 0. Says in `why` if this build cannot decode. */

@@ -1,7 +1,6 @@
 #include "machine.h"
 
 #include "mw_format.h"
-#include "os/sys.h"
 
 #include <string.h>
 
@@ -76,7 +75,7 @@ static struct value load(struct mw_machine *machine, const struct mw_instruction
         return (struct value){ address * MW_GOLDEN >> 24, true };
     if (machine->reads_left) {
         machine->reads_left--;
-        value.known = mw_sys_peek(&value.bits, address, bytes) == bytes;
+        value.known = mw_glimpse_read(machine->memory, &value.bits, address, bytes);
     }
     return value;
 }

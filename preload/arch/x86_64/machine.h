@@ -2,6 +2,7 @@
 #ifndef MW_ARCH_MACHINE_H
 #define MW_ARCH_MACHINE_H
 
+#include "glimpse.h"
 #include "instruction.h"
 
 #define MW_MACHINE_STORES 32
@@ -11,9 +12,10 @@ struct mw_machine {
     uint64_t registers[MW_ALL_REGISTERS];
     uint64_t known; /* a bit for each register */
     uintptr_t thread_pointer;
-    unsigned reads_left;  /* how many more loads may look at memory as it is now */
-    bool invents;         /* a load gives a made-up value, the same for the same address */
-    bool follows_vectors; /* otherwise what is done to them is unknown, and costs no reads */
+    struct mw_glimpse *memory; /* needed for any reads */
+    unsigned reads_left;       /* how many more loads may look at memory as it is now */
+    bool invents;              /* a load gives a made-up value, the same for the same address */
+    bool follows_vectors;      /* otherwise what is done to them is unknown, and costs no reads */
     unsigned store_count;
     struct mw_store {
         uint64_t address, value;

@@ -70,6 +70,7 @@ static void find_approach(struct approach *approach, const struct mw_loop *goal,
     }
 }
 
+/* A goal that writes nothing is no loop, and its function's frame may be gone. */
 static struct mw_machine at_entry(const struct mw_machine *now, const struct mw_loop *goal,
                                   struct mw_code *code)
 {
@@ -80,7 +81,7 @@ static struct mw_machine at_entry(const struct mw_machine *now, const struct mw_
     while (approach.count--) {
         struct mw_instruction instruction = mw_code_at(code, approach.steps[approach.count].ip);
         mw_machine_adopt(&machine, now->registers, approach.steps[approach.count].intact & now->known);
-        machine.reads_left = 1;
+        machine.reads_left = goal->written || !mw_access_in_frame(&instruction.access, now->registers);
         mw_machine_step(&machine, &instruction);
         machine.known &= ~approach.steps[approach.count].changed;
     }

@@ -1,0 +1,54 @@
+/* The search for one sample's address. */
+#ifndef MW_ARCH_SEARCH_H
+#define MW_ARCH_SEARCH_H
+
+#include "address.h"
+
+#define MW_FORWARD_STEPS 24
+#define MW_REPLAY_READS 12
+
+struct mw_search {
+    struct mw_decoder *decoder;
+    const uint64_t *registers;
+    struct mw_loop *loop; /* NULL unless the sample is in one */
+    struct mw_machine machine;
+    struct mw_sample_record *sample;
+};
+
+static inline void mw_search_restart(struct mw_search *search, unsigned reads)
+{
+    search->machine = mw_machine_of(search->registers);
+    search->machine.thread_pointer = search->decoder->thread_pointer;
+    search->machine.memory = &search->decoder->memory;
+    search->machine.reads_left = reads;
+}
+
+/* True one time in `choices`. */
+static inline bool mw_search_draw(struct mw_search *search, unsigned choices)
+{
+    search->decoder->draws = search->decoder->draws * 6364136223846793005u + search->sample->time_ns + 1;
+    return (search->decoder->draws >> 33) % choices == 0;
+}
+
+static inline bool mw_search_take(struct mw_search *search, struct mw_instruction instruction, unsigned how)
+{
+    uint64_t address;
+    if (instruction.copies && mw_search_draw(search, 2)) {
+        instruction.access.base = instruction.access.base == MW_REG_DI ? MW_REG_SI : MW_REG_DI;
+        instruction.access_flags = (instruction.access_flags & ~MW_SAMPLE_STORE) | MW_SAMPLE_LOAD;
+    }
+    if (!instruction.access_flags || !mw_machine_address(&search->machine, &instruction, &address) ||
+        !address)
+        return false;
+    search->sample->ip = instruction.ip;
+    search->sample->address = address;
+    search->sample->flags = instruction.access_flags | how;
+    return true;
+}
+
+static inline struct mw_instruction mw_search_upcoming(struct mw_search *search)
+{
+    return mw_code_at(&search->decoder->code, search->machine.registers[MW_REG_IP]);
+}
+
+#endif
