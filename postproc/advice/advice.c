@@ -65,7 +65,7 @@ static double share_of_run(const struct mw_profile *profile, double samples)
 
 static bool is_written(const struct judge *judge, const struct mw_usage *usage)
 {
-    return usage->written > MOST_READ_ONLY_WRITES || !judge->sees_stores;
+    return usage->written > MOST_READ_ONLY_WRITES || usage->store || !judge->sees_stores;
 }
 
 static bool fits_in_cache(struct judge *judge, const struct mw_usage *usage)

@@ -12,6 +12,9 @@
 #define EARLY_SHARE 0.25
 /* The hot part is what draws this share of the samples. */
 #define HOT_SHARE 0.7
+/* Upcoming stores are worked out, not seen. It takes so many, standing for this share of the samples. */
+#define LEAST_UPCOMING 3
+#define LEAST_UPCOMING_SHARE 0.02
 #define LEAST_NODE_SHARE 0.01
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
@@ -135,6 +138,20 @@ static void measure_writes(struct mw_usage *usage)
         writes += mw_access_writes(access) || (access->flags & MW_SAMPLE_LINE_STORED);
     }
     usage->written = (double)writes / (usage->concurrent->len - first);
+}
+
+static void find_upcoming_store(struct mw_usage *usage, const GArray *stores)
+{
+    const GArray *points = usage->concurrent;
+    uint64_t from_ns = mw_point_at(points, (guint)(EARLY_SHARE * points->len))->access->time_ns,
+             to_ns = mw_point_at(points, points->len - 1)->access->time_ns;
+    double wanted =
+        MAX(LEAST_UPCOMING, LEAST_UPCOMING_SHARE * points->len * usage->weight / MW_SAMPLES_A_STORE);
+    for (guint i = 0, count = 0; stores && i < stores->len && !usage->store; i++) {
+        const struct mw_upcoming_store *store = &g_array_index(stores, struct mw_upcoming_store, i);
+        count += store->time_ns >= from_ns && store->time_ns <= to_ns;
+        usage->store = count >= wanted ? store : NULL;
+    }
 }
 
 guint mw_points_run(const GArray *points, guint first, unsigned shift)
@@ -264,6 +281,7 @@ void mw_usage_init(struct mw_usage *usage, const struct mw_profile *profile, con
     usage->weight = (double)object->count / usage->concurrent->len;
     leave_out_serial_work(usage, profile, workers);
     measure_writes(usage);
+    find_upcoming_store(usage, object->upcoming_stores);
     measure_workers(usage);
     measure_nodes(usage);
     measure_touches(usage, workers);

@@ -32,7 +32,8 @@ struct mw_usage {
     double same_node;                 /* the chance that two points come from one node */
     double strayed;                   /* made away from the node where their worker mostly was */
     double written;                   /* in the later part of the object's use */
-    double missed;                    /* served from beyond the caches; negative without hardware's word */
+    const struct mw_upcoming_store *store; /* one of many that code was heading for in that part, or NULL */
+    double missed; /* served from beyond the caches; negative without hardware's word */
     double hot_bytes;
     uint64_t placed;
     double remote, busiest;

@@ -53,7 +53,14 @@ const char *mw_advice_summary(const struct mw_diagnosis *diagnosis, const struct
     return reasons_to_leave[advice->pattern];
 }
 
-static void tell_layout(GPtrArray *sentences, const struct mw_advice *advice)
+static void tell_store(GPtrArray *sentences, const struct mw_profile *profile, const struct mw_usage *usage)
+{
+    g_autofree char *place = mw_frame_label(mw_symbols_frame(profile->symbols, usage->store->frame));
+    SAY(sentences, "%u threads use the same pages, which are also written, as in %s.", usage->workers, place);
+}
+
+static void tell_layout(GPtrArray *sentences, const struct mw_profile *profile,
+                        const struct mw_advice *advice)
 {
     const struct mw_ownership *ownership = &advice->ownership;
     unsigned workers = advice->usage.workers;
@@ -76,6 +83,8 @@ static void tell_layout(GPtrArray *sentences, const struct mw_advice *advice)
         if (advice->pattern == MW_PATTERN_READ_MOSTLY)
             SAY(sentences, "%u threads read the same pages, and next to no writes were sampled after set-up.",
                 workers);
+        else if (advice->usage.store)
+            tell_store(sentences, profile, &advice->usage);
         else
             SAY(sentences, "%u threads use the same pages; %s of samples are of data being written.", workers,
                 PERCENT(advice->usage.written));
@@ -104,7 +113,7 @@ static void tell_placement(GPtrArray *sentences, const struct mw_profile *profil
                            const struct mw_advice *advice)
 {
     const struct mw_usage *usage = &advice->usage;
-    tell_layout(sentences, advice);
+    tell_layout(sentences, profile, advice);
     if (usage->placed)
         SAY(sentences, "After set-up it is %s remote, and node %u serves %s of it.", PERCENT(usage->remote),
             profile->nodes->list[usage->busiest_node].id, PERCENT(usage->busiest));

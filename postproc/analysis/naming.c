@@ -121,6 +121,8 @@ static char *name_of(const struct mw_object *object)
         return g_strdup("the allocator's own data");
     if (object->file && (site->kind == MW_SITE_FILE || !label))
         return g_path_get_basename(object->file);
+    if (label && object->earlier_in_statement)
+        return g_strdup_printf("%s #%u", label, object->earlier_in_statement + 1);
     return label ? g_steal_pointer(&label) : g_strdup_printf("%s memory without a call path", object->kind);
 }
 

@@ -18,6 +18,7 @@ struct path {
     const struct mw_site *site;
     GPtrArray *stack;
     char *key, *position;
+    uint64_t call; /* which of its statement's it is, where that matters */
 };
 
 static const char *const kind_names[MW_SITE_KINDS] = {
@@ -91,6 +92,14 @@ static void append_frames(GString *key, GString *position, const GPtrArray *stac
     }
 }
 
+/* One `allocate` makes several arrays, all at its line and column. Elsewhere such calls are the compiler's
+ * copies. */
+static uint64_t call_in_statement(const GPtrArray *stack)
+{
+    const struct mw_frame *frame = stack->len ? stack->pdata[0] : NULL;
+    return frame && frame->compiler && strstr(frame->compiler, "Fortran") ? frame->address : 0;
+}
+
 static struct path path_of(struct mw_symbols *symbols, const struct mw_site *site)
 {
     GString *key = g_string_new(NULL), *position = g_string_new(NULL);
@@ -106,7 +115,8 @@ static struct path path_of(struct mw_symbols *symbols, const struct mw_site *sit
     /* The names of mapped files often hold a pid or a random part, so they only keep objects apart. */
     if (site->text && !(site->flags & MW_SITE_NAMED) && (site->kind == MW_SITE_FILE || !stack->len))
         g_string_append(stack->len ? position : key, site->text);
-    return (struct path){ site, stack, g_string_free(key, FALSE), g_string_free(position, FALSE) };
+    return (struct path){ site, stack, g_string_free(key, FALSE), g_string_free(position, FALSE),
+                          call_in_statement(stack) };
 }
 
 static void clear_path(void *data)
@@ -122,6 +132,13 @@ static int by_key_and_position(const void *a, const void *b)
     const struct path *x = a, *y = b;
     int order = strcmp(x->key, y->key);
     return order ? order : strcmp(x->position, y->position);
+}
+
+static int by_call(const void *a, const void *b)
+{
+    const struct path *x = a, *y = b;
+    int order = by_key_and_position(x, y);
+    return order ? order : (x->call > y->call) - (x->call < y->call);
 }
 
 static struct mw_object *add_object(struct mw_profile *profile, const char *key, unsigned rank)
@@ -140,6 +157,7 @@ void mw_object_free(void *data)
     struct mw_object *object = data;
     g_ptr_array_unref(object->stack);
     g_ptr_array_unref(object->sites);
+    g_clear_pointer(&object->upcoming_stores, g_array_unref);
     if (object->owns_accesses)
         g_free(object->accesses);
     g_free(object);
@@ -149,13 +167,16 @@ static void merge_paths(struct mw_objects *objects, GArray *paths)
 {
     struct mw_object *object = NULL;
     unsigned rank = 0;
-    g_array_sort(paths, by_key_and_position);
+    g_array_sort(paths, by_call);
     for (guint i = 0; i < paths->len; i++) {
         const struct path *path = &g_array_index(paths, struct path, i);
         const struct mw_site *site = path->site;
-        if (!object || by_key_and_position(path - 1, path)) {
+        if (!object || by_call(path - 1, path)) {
+            unsigned earlier =
+                object && !by_key_and_position(path - 1, path) ? object->earlier_in_statement + 1 : 0;
             rank = object && g_str_equal(path[-1].key, path->key) ? rank + 1 : 0;
             object = add_object(objects->profile, path->key, rank);
+            object->earlier_in_statement = earlier;
             object->kind = kind_names[site->kind];
             object->file = site->flags & MW_SITE_NAMED ? NULL : site->text;
             object->stack = g_ptr_array_ref(path->stack);

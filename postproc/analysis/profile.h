@@ -62,21 +62,29 @@ struct mw_traffic {
     double log_pace_sum; /* over those samples, of the accesses that one stands for in its loop */
 };
 
+/* A store that sampled code was heading for. It stands for MW_SAMPLES_A_STORE samples. */
+struct mw_upcoming_store {
+    uint64_t time_ns; /* since the run began */
+    uint32_t frame;
+};
+
 /* All the blocks from one call path, in every process; or one variable, or one shared segment. */
 struct mw_object {
     char id[17];
     const char *name, *kind;
-    const char *file;            /* the mapped file, or NULL */
-    GPtrArray *stack;            /* struct mw_frame, innermost first */
-    const struct mw_frame *site; /* the frame that it is named for, or NULL */
-    const struct mw_frame *via;  /* the caller that tells it from others of the same name, or NULL */
-    GPtrArray *sites;            /* struct mw_site: the raw call paths merged into it; none for a global */
+    const char *file;              /* the mapped file, or NULL */
+    GPtrArray *stack;              /* struct mw_frame, innermost first */
+    const struct mw_frame *site;   /* the frame that it is named for, or NULL */
+    const struct mw_frame *via;    /* the caller that tells it from others of the same name, or NULL */
+    unsigned earlier_in_statement; /* objects that the same Fortran statement allocates before it */
+    GPtrArray *sites;              /* struct mw_site: the raw call paths merged into it; none for a global */
     const struct mw_global *global;
     bool counted; /* whether allocations and bytes are known */
     uint64_t allocations, bytes;
     uint64_t counts[MW_LOCALITIES];
     uint64_t latency, remote_latency; /* sums, in cycles */
     struct mw_traffic traffic;
+    GArray *upcoming_stores;    /* or NULL */
     struct mw_access *accesses; /* a thread's are together, in the order recorded */
     size_t count, capacity;
     bool owns_accesses; /* else they lie in the profile's store */

@@ -99,6 +99,16 @@ static void attribute(const struct batch *batch, struct mw_sample_record *sample
         mw_drain_hurry();
 }
 
+static void attribute_store(const struct batch *batch, struct mw_sample_record *sample)
+{
+    struct mw_sample_record store = { .time_ns = sample->time_ns,
+                                      .address = sample->store_address,
+                                      .flags = MW_SAMPLE_REPLAYED };
+    mw_owner_find(&store, batch->thread, &batch->clock);
+    sample->store_address = store.address;
+    sample->store_site = store.site;
+}
+
 static void add_sample(struct batch *batch, const struct mw_ring_record *record)
 {
     struct mw_perf_sample raw;
@@ -120,6 +130,8 @@ static void add_sample(struct batch *batch, const struct mw_ring_record *record)
         sample->caller = mw_caller_of(sample->ip, raw.stack_top);
         attribute(batch, sample);
     }
+    if (sample->store_address)
+        attribute_store(batch, sample);
     if (++batch->count == BATCH)
         write_batch(batch);
 }

@@ -22,6 +22,8 @@ setup() {
 @test "data that all write gets interleave, which leaves the remote share as it is" {
     check_labels interleave
     assert_json shared.json '.objects[0].advice.expected == {remote_share: 0.75, busiest_node_share: 0.25}'
+    line=$(grep -n 'the store' "$ROOT/tests/programs/advice_ranks.c" | cut -d: -f1)
+    assert_json ranks.json ".objects[0].advice.evidence | any(contains(\"advice_ranks.c:$line\"))"
 }
 
 @test "writes are seen in unoptimised code too" {

@@ -35,6 +35,8 @@ setup() {
     profile fortran MEMWATCH_RATE=4000 "$PROGRAMS/named_fortran"
     assert_json fortran.json 'object("_MOD_density$", "^state_$") | .kind == "global" and .samples > 0'
     assert_json fortran.json 'object("solve \\(named_fortran.f90:") | .kind == "heap" and .samples > 0'
+    assert_json fortran.json '[.objects[] | select(.name | contains("solve")) | [(.name | endswith(" #2")), .bytes / 8388608]]
+        | sort == [[false, 1], [true, 2]]'
 }
 
 @test "a stripped binary gives offsets and sections, never a neighbour's name" {

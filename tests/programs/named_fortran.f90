@@ -1,4 +1,4 @@
-! Spends its time on a module array, a common block and an allocatable array.
+! Spends its time on a module array, a common block and two allocatable arrays.
 module fields
     implicit none
     integer, parameter :: n = 1048576
@@ -15,11 +15,13 @@ contains
     end subroutine
 
     subroutine solve()
-        real(8), allocatable :: work(:)
-        allocate(work(n))
+        real(8), allocatable :: work(:), spare(:)
+        allocate(work(n), spare(2 * n))
         work = command_argument_count()
+        spare = work(1)
         call scatter(work)
-        if (work(n) > 1) error stop
+        call scatter(spare)
+        if (work(n) + spare(n) > 2) error stop
     end subroutine
 end module
 

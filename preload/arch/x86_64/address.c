@@ -7,7 +7,7 @@
 
 #include "arrival.h"
 #include "recover.h"
-#include "rerun.h"
+#include "stores.h"
 
 #define BACKWARD_STEPS 3
 #define DIRECTION_FLAG 0x400
@@ -24,13 +24,6 @@ static bool take_finished(struct mw_search *search, struct mw_instruction instru
     return mw_search_take(search, instruction, how);
 }
 
-static bool in_frame(const struct mw_search *search, const struct mw_instruction *instruction)
-{
-    const struct mw_access *access = &instruction->access;
-    return access->index == MW_OPERAND_NONE &&
-           (access->base == MW_REG_IP || mw_access_in_frame(access, search->registers));
-}
-
 /*
  * Takes any one of the accesses of the first stretch of code that has some, so that a loop's first array
  * does not get all its samples. Spills, locals and plain globals are what a thread waits for least, and come
@@ -45,7 +38,7 @@ static bool take_forward(struct mw_search *search)
         uint64_t address;
         if (!instruction.access_flags || !mw_machine_address(&search->machine, &instruction, &address)) {
             /* nothing to take */
-        } else if (in_frame(search, &instruction)) {
+        } else if (mw_search_in_frame(search, &instruction)) {
             if (!search->sample->address)
                 mw_search_take(search, instruction, MW_SAMPLE_FORWARD);
         } else if (mw_search_draw(search, ++candidates)) {
@@ -78,36 +71,8 @@ static void take_earlier_load(struct mw_search *search, struct mw_instruction in
     if (instruction.lanes)
         mw_recover_gather(search, instruction);
     else if ((instruction.access_flags & MW_SAMPLE_LOAD) && instruction.operation < MW_OP_JUMP &&
-             !instruction.base_moves && !in_frame(search, &instruction))
+             !instruction.base_moves && !mw_search_in_frame(search, &instruction))
         take_finished(search, instruction, 0);
-}
-
-/* A thread waits for the load of `a[i] += x` and hardly ever for its store, so the data would seem read-only.
- */
-static void look_for_store(struct mw_search *search)
-{
-    struct mw_sample_record *sample = search->sample;
-    bool reloads = false, may_store = false;
-    mw_search_restart(search, sample->flags & MW_SAMPLE_REPLAYED ? MW_REPLAY_READS : 0);
-    for (unsigned steps = 0; steps < MW_FORWARD_STEPS * (sample->flags & MW_SAMPLE_REPLAYED ? 3 : 1);
-         steps++) {
-        struct mw_instruction instruction = mw_search_upcoming(search);
-        uint64_t address;
-        bool stores = instruction.access_flags & MW_SAMPLE_STORE;
-        bool is_known = stores && mw_machine_address(&search->machine, &instruction, &address);
-        reloads |= (instruction.access_flags & MW_SAMPLE_LOAD) && in_frame(search, &instruction);
-        may_store |= stores && !is_known && reloads;
-        if (is_known && (address ^ sample->address) < MW_CACHE_LINE_BYTES)
-            sample->flags |= address == sample->address ? MW_SAMPLE_THEN_STORED : MW_SAMPLE_LINE_STORED;
-        if ((sample->flags & MW_SAMPLE_THEN_STORED) || !mw_machine_step(&search->machine, &instruction))
-            break;
-    }
-    if (!may_store || (sample->flags & (MW_SAMPLE_THEN_STORED | MW_SAMPLE_LINE_STORED)))
-        return;
-    struct mw_instruction load = mw_code_at(&search->decoder->code, sample->ip);
-    mw_search_restart(search, 0);
-    if (mw_rerun_meets_store(&search->machine, &search->decoder->code, &load))
-        sample->flags |= MW_SAMPLE_LINE_STORED;
 }
 
 static void find_access(struct mw_search *search)
@@ -131,7 +96,7 @@ static void find_access(struct mw_search *search)
     else if (!take_finished(search, previous, 0))
         mw_recover_overwritten(search, previous);
     if (search->sample->address && !(search->sample->flags & MW_SAMPLE_STORE))
-        look_for_store(search);
+        mw_stores_find_update(search);
 }
 
 void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, struct mw_sample_record *sample)
@@ -141,6 +106,7 @@ void mw_address_find(struct mw_decoder *decoder, const uint64_t *registers, stru
     decoder->memory.count = 0;
     search.loop = mw_loop_at(&decoder->loops, &decoder->code, registers);
     find_access(&search);
+    mw_stores_find_upcoming(&search);
     if (search.loop && search.loop->counter.ip && !decoder->unevenly_sampled)
         mw_loop_follow(search.loop, &decoder->code, registers, sample);
 }

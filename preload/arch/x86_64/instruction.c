@@ -43,8 +43,8 @@ static const struct {
 };
 
 /*
- * What gathers' indices are made with, in AVX. Taking half of a vector counts as a copy: the lane that it
- * brings down is as much an index as the one that was there.
+ * What gathers' indices are made with, in AVX. Joining vectors, or taking half of one, counts as a copy: the
+ * lane that it brings down is as much an index as the one that was there.
  */
 #define NAMED(name) ZYDIS_MNEMONIC_V##name
 static const struct {
@@ -62,6 +62,10 @@ static const struct {
       { NAMED(EXTRACTI128), NAMED(EXTRACTF128), NAMED(EXTRACTI32X4), NAMED(EXTRACTI32X8), NAMED(EXTRACTI64X2),
         NAMED(EXTRACTI64X4), NAMED(EXTRACTF64X4), NAMED(INSERTI128), NAMED(INSERTF128), NAMED(INSERTI32X8),
         NAMED(INSERTI64X4), NAMED(PERM2I128), NAMED(PERM2F128), NAMED(SHUFI32X4), NAMED(SHUFI64X2) } },
+    { MW_OP_MOVE,
+      true,
+      { NAMED(PINSRD), NAMED(PINSRQ), NAMED(PUNPCKLDQ), NAMED(PUNPCKLQDQ), NAMED(PUNPCKHQDQ),
+        NAMED(PSRLDQ) } },
     { MW_OP_MOVE,
       false,
       { NAMED(PBROADCASTD), NAMED(PBROADCASTQ), NAMED(BROADCASTSS), NAMED(BROADCASTSD), NAMED(PMOVZXBD),

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define FRAME_REGISTERS (MW_BIT(MW_REG_SP) | MW_BIT(MW_REG_BP))
+
 enum {
     CARRY = 1,
     ZERO = 0x40,
@@ -269,10 +271,11 @@ bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *in
     return jumps.known;
 }
 
-bool mw_machine_call_or_return(struct mw_machine *machine, const struct mw_instruction *instruction)
+static bool call_or_return(struct mw_machine *machine, const struct mw_instruction *instruction)
 {
     struct value target = { (uint64_t)instruction->immediate, instruction->immediate != 0 };
-    if (instruction->operation != MW_OP_LEAVE || !instruction->base_moves)
+    if (instruction->operation != MW_OP_LEAVE || !instruction->base_moves ||
+        !register_value(machine, MW_REG_SP).known)
         return false;
     if (mw_instruction_is_call(instruction))
         store(machine, instruction, (struct value){ instruction->ip + instruction->length, true });
@@ -281,6 +284,23 @@ bool mw_machine_call_or_return(struct mw_machine *machine, const struct mw_instr
     machine->registers[MW_REG_SP] += instruction->base_moves;
     machine->registers[MW_REG_IP] = target.bits;
     return target.known;
+}
+
+bool mw_machine_replay(struct mw_machine *machine, const struct mw_instruction *instruction)
+{
+    struct mw_caller *caller = &machine->caller;
+    if (machine->registers[MW_REG_IP] == caller->ip)
+        caller->ip = 0;
+    if (!caller->ip && mw_instruction_is_call(instruction))
+        *caller = (struct mw_caller){ instruction->ip + instruction->length, machine->registers[MW_REG_SP],
+                                      machine->registers[MW_REG_BP], machine->known & FRAME_REGISTERS };
+    if (mw_machine_step(machine, instruction) || call_or_return(machine, instruction))
+        return true;
+    machine->registers[MW_REG_IP] = caller->ip;
+    machine->registers[MW_REG_SP] = caller->sp;
+    machine->registers[MW_REG_BP] = caller->bp;
+    machine->known = caller->known;
+    return caller->ip;
 }
 
 void mw_machine_undo(struct mw_machine *machine, const struct mw_instruction *instruction)

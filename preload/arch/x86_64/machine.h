@@ -16,6 +16,9 @@ struct mw_machine {
     unsigned reads_left;       /* how many more loads may look at memory as it is now */
     bool invents;              /* a load gives a made-up value, the same for the same address */
     bool follows_vectors;      /* otherwise what is done to them is unknown, and costs no reads */
+    struct mw_caller {
+        uint64_t ip, sp, bp, known;
+    } caller; /* after the outermost call that is being replayed; ip is 0 outside any */
     unsigned store_count;
     struct mw_store {
         uint64_t address, value;
@@ -32,8 +35,9 @@ bool mw_machine_address(const struct mw_machine *machine, const struct mw_instru
                         uint64_t *out);
 /* Runs the instruction and moves the ip. False if where control goes next is unknown. */
 bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *instruction);
-/* The same for a direct call, or the return from one that was run. False for anything else. */
-bool mw_machine_call_or_return(struct mw_machine *machine, const struct mw_instruction *instruction);
+/* The same, into calls and out of them. One that cannot be followed is passed over, leaving only the frame
+ * known. */
+bool mw_machine_replay(struct mw_machine *machine, const struct mw_instruction *instruction);
 /* Takes back an instruction that has run. What it wrote becomes unknown, unless it only stepped it, and a
  * copy gives back its source. */
 void mw_machine_undo(struct mw_machine *machine, const struct mw_instruction *instruction);

@@ -8,8 +8,6 @@
 #include "vectors.h"
 
 #define LOOP_STEPS 64
-#define LONG_LOOP_STEPS 256
-#define LONG_REPLAY_READS 40
 
 static void give_up(struct mw_search *search, const struct mw_instruction *access)
 {
@@ -25,8 +23,7 @@ static bool take_again(struct mw_search *search, uintptr_t ip, unsigned most_ste
         struct mw_instruction instruction = mw_search_upcoming(search);
         if (instruction.ip == ip)
             return mw_search_take(search, instruction, how);
-        if (!mw_machine_step(&search->machine, &instruction) &&
-            !(search->loop && mw_machine_call_or_return(&search->machine, &instruction)))
+        if (!(search->loop ? mw_machine_replay : mw_machine_step)(&search->machine, &instruction))
             break;
     }
     return false;
@@ -38,13 +35,11 @@ static bool take_next_turn(struct mw_search *search, uintptr_t ip)
     return take_again(search, ip, LOOP_STEPS);
 }
 
-/* Unoptimised code has a frame pointer, and takes far more steps and loads for a turn of its loop. */
 static bool take_replayed_turn(struct mw_search *search, uintptr_t ip)
 {
-    bool is_long =
-        search->loop && mw_access_in_frame(&(struct mw_access){ .base = MW_REG_BP }, search->registers);
-    mw_search_restart(search, is_long ? LONG_REPLAY_READS : MW_REPLAY_READS);
-    return take_again(search, ip, is_long ? LONG_LOOP_STEPS : LOOP_STEPS);
+    bool is_long = mw_search_may_be_unoptimised(search);
+    mw_search_restart(search, is_long ? MW_LONG_REPLAY_READS : MW_REPLAY_READS);
+    return take_again(search, ip, is_long ? MW_LONG_REPLAY_STEPS : LOOP_STEPS);
 }
 
 /* Only a function that loops is likely to have its frame still. */
@@ -116,7 +111,7 @@ void mw_recover_gather(struct mw_search *search, struct mw_instruction gather)
     search->machine = before;
     search->machine.known &= ~gather.written;
     search->machine.registers[MW_REG_IP] = gather.ip + gather.length;
-    search->machine.reads_left = LONG_REPLAY_READS;
-    if (!take_again(search, gather.ip, LONG_LOOP_STEPS))
+    search->machine.reads_left = MW_LONG_REPLAY_READS;
+    if (!take_again(search, gather.ip, MW_LONG_REPLAY_STEPS))
         give_up(search, &gather);
 }

@@ -6,6 +6,8 @@
 
 #define MW_FORWARD_STEPS 24
 #define MW_REPLAY_READS 12
+#define MW_LONG_REPLAY_STEPS 256
+#define MW_LONG_REPLAY_READS 40
 
 struct mw_search {
     struct mw_decoder *decoder;
@@ -49,6 +51,20 @@ static inline bool mw_search_take(struct mw_search *search, struct mw_instructio
 static inline struct mw_instruction mw_search_upcoming(struct mw_search *search)
 {
     return mw_code_at(&search->decoder->code, search->machine.registers[MW_REG_IP]);
+}
+
+static inline bool mw_search_in_frame(const struct mw_search *search,
+                                      const struct mw_instruction *instruction)
+{
+    const struct mw_access *access = &instruction->access;
+    return access->index == MW_OPERAND_NONE &&
+           (access->base == MW_REG_IP || mw_access_in_frame(access, search->registers));
+}
+
+/* Such code takes far more steps and loads for a turn of its loop. */
+static inline bool mw_search_may_be_unoptimised(const struct mw_search *search)
+{
+    return search->loop && mw_access_in_frame(&(struct mw_access){ .base = MW_REG_BP }, search->registers);
 }
 
 #endif
