@@ -21,6 +21,8 @@ const struct mw_limit_kind mw_limit_kinds[MW_LIMITS] = {
     [MW_LIMIT_BUSIEST_NODE] = { "max-busiest-node", "busiest-node",
                                 "the busiest node's share of its accesses", true },
     [MW_LIMIT_LATENCY] = { "max-latency", "latency", "its mean latency in cycles", false },
+    [MW_LIMIT_FALSE_SHARING] = { "max-false-sharing", "false-sharing",
+                                 "its falsely shared samples' part of the run", true },
 };
 
 /* Patterns and names are compared without regard to letter case or spaces. */

@@ -25,6 +25,8 @@ static struct mw_interval measure(const struct mw_side *side, const struct mw_us
         return mw_interval_scale(mw_interval_count(usage->remote), 1.0 / side->runs);
     case MW_LIMIT_BUSIEST_NODE:
         return mw_usage_busiest_node(usage, side->nodes);
+    case MW_LIMIT_FALSE_SHARING:
+        return mw_interval_share(usage->falsely_shared, side->total.samples);
     default:
         return mw_usage_latency(usage);
     }

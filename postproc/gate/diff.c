@@ -12,6 +12,8 @@
 #define LATENCY_NOISE 0.05
 /* Time is noisier than placement, so a change in it alone has to weigh this many times more. */
 #define GROWTH_IMPACT 1.5
+/* So that false sharing near the report's own threshold does not come and go. */
+#define FALSE_SHARING_IMPACT 5
 /* Samples that multiply by this much, at the cost of their neighbours, were hidden before. */
 #define REVEALED 4
 #define COVERAGE_CHANGE 1.5
@@ -236,6 +238,27 @@ static void judge_arrival(const struct judge *judge, struct subject *subject, bo
           100 * mw_usage_remote_share(object).value, 100 * part.value);
 }
 
+/* True if it has begun or ended. Its amount depends on how threads are scheduled, and is not compared. */
+static bool judge_false_sharing(const struct judge *judge, struct subject *subject)
+{
+    bool begins = subject->new && subject->new->falsely_shared;
+    const struct mw_usage *with = begins ? subject->new : subject->base,
+                          *without = begins ? subject->base : subject->new;
+    const struct mw_side *side = begins ? judge->comparison.new : judge->comparison.base,
+                         *other = begins ? judge->comparison.base : judge->comparison.new;
+    if (!with || with->falsely_shared <= with->samples / 2 || !other->complete ||
+        other->total.samples < MW_ENOUGH_SAMPLES ||
+        (without && (without->falsely_shared || mw_usage_has_pattern(without, "true-sharing"))))
+        return false;
+    double part = part_of_run(side, with->falsely_shared), change = begins ? part : -part;
+    return weigh(judge, subject,
+                 (struct change){
+                     "false-sharing", { change, change, change }, 0, part / FALSE_SHARING_IMPACT, false },
+                 begins ? "its threads now share cache lines falsely, for %.0f%% of the run"
+                        : "its false sharing, which was %.0f%% of the run, is gone",
+                 100 * part) != MW_OUTCOME_SAME;
+}
+
 static json_t *figures(const struct mw_side *side, const struct mw_usage *usage)
 {
     if (!usage)
@@ -265,7 +288,10 @@ static void judge_pair(const struct judge *judge, struct subject *subject, const
 {
     bool was_seen = pair->base && mw_usage_placed(pair->base),
          is_seen = pair->new &&mw_usage_placed(pair->new);
-    if (was_seen && is_seen) {
+    if (judge_false_sharing(judge, subject) || mw_usage_is_cached(subject->named)) {
+        if (was_seen && is_seen)
+            measure_share(judge, subject);
+    } else if (was_seen && is_seen) {
         struct mw_interval change = measure_share(judge, subject);
         bool spread = is_spread(judge, subject, change);
         struct mw_growth growth = mw_growth_of(&judge->comparison, pair, change.low > 0 || change.high < 0);
@@ -303,9 +329,10 @@ static enum mw_outcome judge_objects(const struct judge *judge, bool placed)
             mw_verdict_note(judge->verdict,
                             "%s is matched by similarity to %s of the base: renamed or moved.",
                             pair->new->name, pair->base->name);
-        if (!placed)
+        if (placed)
+            judge_pair(judge, &subject, pair);
+        else if (!judge_false_sharing(judge, &subject))
             continue;
-        judge_pair(judge, &subject, pair);
         json_object_set_new(subject.row, "outcome", json_string(mw_outcome_names[subject.outcome]));
         heaviest = MAX(heaviest, subject.outcome);
     }

@@ -25,15 +25,17 @@ static void put_count(FILE *out, enum mw_limit_id id, double limit)
 static void put_object(FILE *out, const struct mw_side *side, const struct mw_usage *object)
 {
     struct mw_interval share = mw_usage_remote_share(object);
-    double of_run = mw_interval_share(object->remote, side->total.samples).high;
+    bool is_cached = mw_usage_is_cached(object);
+    double of_run = mw_interval_share(is_cached ? object->samples : object->remote, side->total.samples).high;
     fprintf(out, "\n# %s: %.0f%% of the run, %.0f%% remote\n[object %s]\n", object->name,
             100 * object->samples / side->total.samples, 100 * share.value, object->id);
-    put_share(out, MW_LIMIT_REMOTE_SHARE, share.high + SHARE_ROOM);
+    if (!is_cached)
+        put_share(out, MW_LIMIT_REMOTE_SHARE, share.high + SHARE_ROOM);
     /* The part that it would be if it alone grew. */
     put_share(out, MW_LIMIT_REMOTE_OF_RUN,
               fmax(OTHERS_LIMIT,
                    GROWTH_ROOM * of_run / (1 + (GROWTH_ROOM - 1) * object->samples / side->total.samples)));
-    if (!mw_usage_is_local(object))
+    if (!is_cached && !mw_usage_is_local(object))
         put_share(out, MW_LIMIT_BUSIEST_NODE, mw_usage_busiest_node(object, side->nodes).high + SHARE_ROOM);
     if (mw_side_counts_events(side)) {
         double remote = mw_interval_count(object->remote).high / side->runs;
@@ -50,6 +52,7 @@ void mw_budget_draft(const struct mw_side *side, FILE *out)
     if (g_str_equal(side->placement, "predicted"))
         fprintf(out, "nodes = %u\n", side->nodes);
     put_share(out, MW_LIMIT_REMOTE_SHARE, mw_usage_remote_share(&side->total).high + 2 * SHARE_ROOM);
+    put_share(out, MW_LIMIT_FALSE_SHARING, 2 * side->total.falsely_shared / side->total.samples + SHARE_ROOM);
     for (guint i = 0; i < side->objects->len; i++) {
         const struct mw_usage *object = side->objects->pdata[i];
         if (mw_usage_placed(object) >= MAJOR_PART * side->total.samples)

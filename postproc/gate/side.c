@@ -9,6 +9,7 @@
 /* Latencies have a long tail: their standard deviation is taken to be this many times their mean. */
 #define LATENCY_SCATTER 1.5
 #define MOSTLY_LOCAL 0.2
+#define CORE_CACHE_BYTES (256 << 10)
 #define TOLERATED_PERIOD_CHANGE 1e-6
 
 static void add_node_load(struct mw_usage *usage, const json_t *row, unsigned nodes)
@@ -50,8 +51,18 @@ static void add_counts(struct mw_usage *usage, double samples, double local, dou
     mw_spread_add(&usage->log_remote, log1p(remote / runs));
 }
 
+static double falsely_shared(const json_t *object, const json_t *run)
+{
+    const json_t *advice = json_object_get(object, "advice");
+    if (!g_str_equal(mw_json_text(advice, "action"), "pad"))
+        return 0;
+    return mw_json_has(advice, "share_of_run")
+               ? mw_json_number(advice, "share_of_run") * mw_json_number(run, "samples")
+               : mw_json_number(object, "samples");
+}
+
 /* Returns the variance of its remote samples that comes of its scatter. */
-static double add_object(struct mw_side *side, const json_t *json, unsigned runs)
+static double add_object(struct mw_side *side, const json_t *json, const json_t *run, unsigned runs)
 {
     const char *id = mw_json_text(json, "id");
     double samples = mw_json_number(json, "samples");
@@ -67,6 +78,7 @@ static double add_object(struct mw_side *side, const json_t *json, unsigned runs
     add_counts(object, samples, mw_json_number(json, "local"), mw_json_number(json, "remote"), runs);
     add_latency(object, json_object_get(json, "latency"));
     add_counted(object, json, runs);
+    object->falsely_shared += falsely_shared(json, run);
     const json_t *matrix = json_object_get(json, "matrix");
     for (size_t row = 0; row < json_array_size(matrix); row++)
         add_node_load(object, json_array_get(matrix, row), side->nodes);
@@ -82,7 +94,8 @@ static void add_report(struct mw_side *side, const json_t *report)
     double local = 0, remote = 0, variance = 0, latency_samples = 0, latency_cycles = 0;
     for (size_t i = 0; i < json_array_size(objects); i++) {
         const json_t *object = json_array_get(objects, i), *latency = json_object_get(object, "latency");
-        variance += add_object(side, object, runs);
+        variance += add_object(side, object, run, runs);
+        side->total.falsely_shared += falsely_shared(object, run);
         local += mw_json_number(object, "local");
         remote += mw_json_number(object, "remote");
         latency_samples += mw_json_number(latency, "samples");
@@ -276,6 +289,12 @@ struct mw_interval mw_usage_remote_share(const struct mw_usage *usage)
 bool mw_usage_is_local(const struct mw_usage *usage)
 {
     return !(mw_usage_remote_share(usage).value >= MOSTLY_LOCAL);
+}
+
+bool mw_usage_is_cached(const struct mw_usage *usage)
+{
+    const json_t *advice = json_object_get(usage->json, "advice");
+    return mw_json_has(advice, "hot_bytes") && mw_json_number(advice, "hot_bytes") <= CORE_CACHE_BYTES;
 }
 
 struct mw_interval mw_usage_busiest_node(const struct mw_usage *usage, unsigned nodes)

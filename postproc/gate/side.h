@@ -10,7 +10,8 @@ struct mw_usage {
     const json_t *json; /* its entry in the report where it had most samples */
     const char *id, *name;
     double samples, local, remote;
-    double *node_load; /* samples by the node of their page; NULL where no report says */
+    double falsely_shared; /* samples that padding is advised for */
+    double *node_load;     /* samples by the node of their page; NULL where no report says */
     double latency_samples, latency_cycles;
     double counted_samples;
     double log_pace_sum; /* over the counted samples, of the accesses that each stands for */
@@ -53,6 +54,11 @@ static inline bool mw_usage_is_stack(const struct mw_usage *usage)
     return g_str_equal(mw_json_text(usage->json, "kind"), "stack");
 }
 
+static inline bool mw_usage_has_pattern(const struct mw_usage *usage, const char *pattern)
+{
+    return g_str_equal(mw_json_text(json_object_get(usage->json, "advice"), "pattern"), pattern);
+}
+
 static inline double mw_usage_placed(const struct mw_usage *usage)
 {
     return usage->local + usage->remote;
@@ -63,6 +69,10 @@ struct mw_interval mw_usage_remote_share(const struct mw_usage *usage);
 
 /* Whether so little of it is remote that neither its traffic nor its node's load is a NUMA cost. */
 bool mw_usage_is_local(const struct mw_usage *usage);
+
+/* Whether it is in the cores' own caches, so that where its few pages lie costs nothing, and may be chance.
+ */
+bool mw_usage_is_cached(const struct mw_usage *usage);
 
 /* The share that the busiest node serves. */
 struct mw_interval mw_usage_busiest_node(const struct mw_usage *usage, unsigned nodes);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-/* With fewer samples on known nodes, a doubling of an object that is a tenth of them could go unnoticed. */
-#define ENOUGH_SAMPLES 300
 #define TOLERATED_LOSS 0.2
 
 const char *const mw_outcome_names[] = { "same", "better", "unsure", "worse" };
@@ -64,9 +62,9 @@ void mw_verdict_note(json_t *verdict, const char *format, ...)
 static void doubt_length(json_t *verdict, const struct mw_side *side)
 {
     double placed = mw_usage_placed(&side->total);
-    if (placed >= ENOUGH_SAMPLES)
+    if (placed >= MW_ENOUGH_SAMPLES)
         return;
-    if (!placed && side->total.samples >= ENOUGH_SAMPLES) {
+    if (!placed && side->total.samples >= MW_ENOUGH_SAMPLES) {
         mw_verdict_find(
             verdict, MW_OUTCOME_UNSURE, NULL, "data",
             "none of the %.0f samples of %s has an address on a known node; 'memwatch report' says why",
@@ -75,8 +73,8 @@ static void doubt_length(json_t *verdict, const struct mw_side *side)
     }
     mw_finding_needs(mw_verdict_find(verdict, MW_OUTCOME_UNSURE, NULL, "data",
                                      "%s has %.0f samples on known nodes, and a verdict takes %d", side->name,
-                                     placed, ENOUGH_SAMPLES),
-                     ENOUGH_SAMPLES / placed);
+                                     placed, MW_ENOUGH_SAMPLES),
+                     MW_ENOUGH_SAMPLES / placed);
 }
 
 bool mw_verdict_add_side(json_t *verdict, const char *key, const struct mw_side *side)

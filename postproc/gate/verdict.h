@@ -7,6 +7,9 @@
 
 #include "gate/side.h"
 
+/* With fewer samples on known nodes, a doubling of an object that is a tenth of them could go unnoticed. */
+#define MW_ENOUGH_SAMPLES 300
+
 enum mw_verdict_status {
     MW_VERDICT_PASS = 0,
     MW_VERDICT_REGRESSION = 1,

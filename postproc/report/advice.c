@@ -44,6 +44,10 @@ static json_t *new_advice(struct mw_emitter *emitter, const struct mw_advice *ad
                              mw_pattern_names[advice->pattern], "summary",
                              mw_advice_summary(emitter->diagnosis, advice), "evidence", evidence, "change",
                              mw_emit_frame(emitter, advice->change), "expected", expected);
+    if (advice->action != MW_ACTION_NONE)
+        mw_put(json, "share_of_run", share(advice->stake));
+    if (advice->pattern == MW_PATTERN_CACHE_RESIDENT)
+        mw_put_count(emitter, json, "hot_bytes", (uint64_t)advice->usage.hot_bytes);
     if (advice->action == MW_ACTION_PAD && advice->contention.worst_line)
         mw_put(json, "cache_line", cache_line(emitter, advice->contention.worst_line));
     return json;

@@ -198,6 +198,31 @@ setup() {
     refused "--max-rise is 'lots'" diff base.json new.json --max-rise lots
 }
 
+@test "false sharing that begins fails, even without placement, and its end is a gain" {
+    local pad='.advice = {action: "pad", pattern: "false-sharing", share_of_run: 0.4}'
+    local unplaced='.run.placement = "unknown"'
+    make_report new "object(\"grid\"; 1000; 0), (object(\"table\"; 250; 750) | $pad)"
+    judge 1 diff base.json new.json
+    assert_json verdict.json '[.findings[] | [.id, .measure]] == [["id-table", "false-sharing"]]'
+    judge 0 diff new.json new.json
+    judge 0 diff new.json base.json
+    assert_json verdict.json 'object("table").outcome == "better"'
+    jq "$unplaced" base.json >blind-base.json
+    jq "$unplaced" new.json >blind-new.json
+    judge 1 diff blind-base.json blind-new.json
+    jq '.objects[1].advice.share_of_run = 0.06' new.json >slight.json
+    judge 0 diff base.json slight.json
+}
+
+@test "a few cached pages may lie anywhere, but a larger cached object may not" {
+    local moved='(object("grid"; 250; 750) | .advice = {action: "none", pattern: "cache-resident", hot_bytes: SIZE}), object("table"; 250; 750)'
+    make_report few "${moved/SIZE/16384}"
+    judge 0 diff base.json few.json
+    assert_json verdict.json 'object("grid").remote_share_change.low > 0.5'
+    make_report larger "${moved/SIZE/2000000}"
+    judge 1 diff base.json larger.json
+}
+
 @test "a renamed site is matched by similarity and judged" {
     make_report new '(object("mesh"; 1000; 0) | used_in("use_grid")), object("table"; 250; 750)'
     judge 0 diff base.json new.json

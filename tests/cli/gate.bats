@@ -53,6 +53,17 @@ take() {
     assert_near verdict.json '.objects[0].remote_share_change.value' 0 0.12
 }
 
+@test "taking the padding away fails diff and a starting budget" {
+    record padded MEMWATCH_RATE=2000 "$PROGRAMS/advice_counters" 4 fixed
+    record packed MEMWATCH_RATE=2000 "$PROGRAMS/advice_counters" 4
+    memwatch budget padded -o numa.budget
+    judge 0 check padded --budget numa.budget
+    judge 1 check packed --budget numa.budget
+    assert_json verdict.json 'any(.findings[]; .measure == "false-sharing")'
+    judge 1 diff padded packed
+    assert_json verdict.json '.findings[0].measure == "false-sharing"'
+}
+
 @test "allocations of one function stay apart when another is put before them" {
     cp "$ROOT/examples/triad.c" .
     cc -O2 -g -pthread triad.c -o before
