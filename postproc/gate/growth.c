@@ -26,6 +26,8 @@
 #define UNBELIEVED_SPEEDUP 3
 /* Runs this close in length may have been stopped by a clock, and then a faster one does more. */
 #define SAME_LENGTH 1.1
+/* This close on the wall they very likely were, and then so does one that got more CPU time. */
+#define SAME_DEADLINE 1.025
 /* Counts can be too low, so they excuse no more than this much extra time in the same code. */
 #define EXCUSED_SLOWDOWN 1.5
 /* Nor are they believed if time went the other way by more than this. */
@@ -141,12 +143,16 @@ static double pace_of(struct sums yardstick, double scale, double ratio)
     return CLAMP(pace, fmin(ratio, 1), fmax(ratio, 1));
 }
 
-static bool are_equally_long(const struct mw_comparison *comparison)
+static double on_the_wall(const struct mw_comparison *comparison)
 {
     const struct mw_side *base = comparison->base, *new = comparison->new;
-    double on_the_wall = new->seconds / new->runs / (base->seconds / base->runs);
-    double on_the_cpu = mw_comparison_ratio(comparison);
-    return fmin(fabs(log(on_the_wall)), fabs(log(on_the_cpu))) < log(SAME_LENGTH);
+    return new->seconds / new->runs / (base->seconds / base->runs);
+}
+
+static bool are_equally_long(const struct mw_comparison *comparison)
+{
+    return fmin(fabs(log(on_the_wall(comparison))), fabs(log(mw_comparison_ratio(comparison)))) <
+           log(SAME_LENGTH);
 }
 
 static bool compilers_differ(const struct mw_pair *pair)
@@ -219,6 +225,16 @@ static void count_growth(const struct mw_comparison *comparison, const struct mw
     growth->is_compilers = recompiled && !is_within(ratio, sampled, sampled, AGREEING_TIME);
 }
 
+static void allow_for_deadline(const struct mw_comparison *comparison, struct mw_growth *growth)
+{
+    if (!is_within(on_the_wall(comparison), 1, 1, SAME_DEADLINE))
+        return;
+    double ratio = growth->ratio.value;
+    double pace = CLAMP(mw_comparison_ratio(comparison) / growth->pace, fmin(ratio, 1), fmax(ratio, 1));
+    growth->pace *= pace;
+    growth->ratio.value /= pace;
+}
+
 struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const struct mw_pair *pair,
                               bool share_moved)
 {
@@ -230,6 +246,7 @@ struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const stru
         struct rest rest = divide_rest(comparison, pair);
         growth = growth_by_time(pair, &rest, scale, sampled);
         count_growth(comparison, pair, &rest, sampled, &growth);
+        allow_for_deadline(comparison, &growth);
     }
     double ratio = growth.ratio.value;
     ratio = CLAMP(ratio * remote / sampled, fmin(ratio, 1), fmax(ratio, 1));

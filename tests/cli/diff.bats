@@ -134,6 +134,17 @@ setup() {
     judge 0 diff alone.json faster.json
 }
 
+@test "a run with a deadline may get more CPU time, but one object may not outgrow the run" {
+    make_report starved 'object("table"; 250; 750) | counted(1000)' '.run.duration_s = 10'
+    make_report fed 'object("table"; 500; 1500) | counted(1000)' '.run.duration_s = 10.1'
+    make_report longer 'object("table"; 500; 1500) | counted(1000)' '.run.duration_s = 13'
+    judge 0 diff starved.json fed.json
+    judge 1 diff starved.json longer.json
+    make_report before 'object("grid"; 3000; 0), object("table"; 250; 750)' '.run.duration_s = 10'
+    make_report after 'object("grid"; 3000; 0), object("table"; 500; 1500)' '.run.duration_s = 10'
+    judge 1 diff before.json after.json
+}
+
 @test "a baseline without counts is compared by time" {
     make_report new 'object("grid"; 1000; 0), object("table"; 500; 1500) | counted(500)'
     judge 1 diff base.json new.json
