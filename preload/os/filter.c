@@ -8,15 +8,27 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-/* The last is the one that we can do without. */
-static const long calls[] = {
-    SYS_process_vm_readv, SYS_get_mempolicy,     SYS_move_pages,      SYS_getcpu, SYS_timer_create,
-    SYS_capget,           SYS_sched_setaffinity, SYS_rt_sigtimedwait, SYS_tgkill, SYS_perf_event_open
+enum {
+    PERF,
+    MINCORE,
+    FIRST_NEEDED
 };
 
-static bool kills_perf, kills_others;
+static const long unusual[] = { [PERF] = SYS_perf_event_open,
+                                [MINCORE] = SYS_mincore,
+                                SYS_process_vm_readv,
+                                SYS_get_mempolicy,
+                                SYS_move_pages,
+                                SYS_getcpu,
+                                SYS_timer_create,
+                                SYS_capget,
+                                SYS_sched_setaffinity,
+                                SYS_rt_sigtimedwait,
+                                SYS_tgkill };
 
-static bool survives(size_t count)
+static bool kills_perf, kills_mincore, kills_others;
+
+static bool survives(const long *calls, size_t count)
 {
     /* With no exit signal, the child is invisible to the host's SIGCHLD handler and waits. */
     long child = mw_syscall(SYS_clone, 0);
@@ -34,10 +46,11 @@ static bool survives(size_t count)
 
 bool mw_filter_check(void)
 {
-    if (mw_syscall(SYS_prctl, PR_GET_SECCOMP) != SECCOMP_MODE_FILTER || survives(MW_COUNT(calls)))
+    if (mw_syscall(SYS_prctl, PR_GET_SECCOMP) != SECCOMP_MODE_FILTER || survives(unusual, MW_COUNT(unusual)))
         return true;
-    kills_perf = true;
-    kills_others = !survives(MW_COUNT(calls) - 1);
+    kills_others = !survives(&unusual[FIRST_NEEDED], MW_COUNT(unusual) - FIRST_NEEDED);
+    kills_perf = kills_others || !survives(&unusual[PERF], 1);
+    kills_mincore = kills_others || !survives(&unusual[MINCORE], 1);
     return !kills_others;
 }
 
@@ -49,4 +62,9 @@ bool mw_filter_kills_others(void)
 bool mw_filter_kills_perf(void)
 {
     return kills_perf;
+}
+
+bool mw_filter_kills_mincore(void)
+{
+    return kills_mincore;
 }

@@ -385,9 +385,32 @@ static void guard_in_live_stack(void)
     }
 }
 
-SCENARIO_MAIN(SCENARIO(errno_kept), SCENARIO(guard_in_live_stack), SCENARIO(edge_cases),
-              SCENARIO(smallest_stack), SCENARIO(old_symbol_version), SCENARIO(under_libc_locks),
-              SCENARIO(threads_of_libc), SCENARIO(raw_clone), SCENARIO(no_signal_strays),
-              SCENARIO(cancellation), SCENARIO(late_destructors), SCENARIO(failed_and_detached),
-              SCENARIO(sigwait_gets_the_signal), SCENARIO(main_exits_first), SCENARIO(bare_exit),
-              SCENARIO(exit_amid_allocations), SCENARIO(thread_churn), SCENARIO(many_live_threads))
+static APART void stop_short(const char *beyond, long stop, long end)
+{
+    static volatile long sum;
+    for (long i = 0; i < end; i++) {
+        sum += i;
+        if (i == stop)
+            return;
+    }
+    sum = *beyond;
+}
+
+/* What follows the loop never runs. Reading its page would place it, or call a userfaultfd handler. */
+static void untouched_page(void)
+{
+    char *page = mmap(NULL, 4096, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    volatile long stop = 20000000, end = LONG_MAX;
+    unsigned char resident = 1;
+    while (clock() < CLOCKS_PER_SEC / 3)
+        stop_short(page, stop, end);
+    CHECK(!mincore(page, 4096, &resident) && !resident);
+}
+
+SCENARIO_MAIN(SCENARIO(errno_kept), SCENARIO(untouched_page), SCENARIO(guard_in_live_stack),
+              SCENARIO(edge_cases), SCENARIO(smallest_stack), SCENARIO(old_symbol_version),
+              SCENARIO(under_libc_locks), SCENARIO(threads_of_libc), SCENARIO(raw_clone),
+              SCENARIO(no_signal_strays), SCENARIO(cancellation), SCENARIO(late_destructors),
+              SCENARIO(failed_and_detached), SCENARIO(sigwait_gets_the_signal), SCENARIO(main_exits_first),
+              SCENARIO(bare_exit), SCENARIO(exit_amid_allocations), SCENARIO(thread_churn),
+              SCENARIO(many_live_threads))
