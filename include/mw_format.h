@@ -242,7 +242,8 @@ struct mw_sample_record {
     uint64_t turns;           /* how far its counter has moved since the thread's last sample in it */
     uint64_t accesses_a_turn; /* like the sampled one, which unrolling multiplies; 0 if that is not known */
     /* A store that the code was heading for, if any was looked for and found. */
-    uint64_t store_address, store_site, store_ip;
+    uint64_t store_address, store_site;
+    uint64_t to_store; /* its instruction, less ip; signed */
 };
 
 /* It is looked for in one timer or signal sample in so many. */

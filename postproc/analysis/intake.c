@@ -207,8 +207,8 @@ static void take_store(struct builder *builder, const struct mw_image *image,
         g_hash_table_insert(builder->stores, (void *)owner,
                             stores = g_array_new(FALSE, FALSE, sizeof(struct mw_upcoming_store)));
     struct mw_upcoming_store store = { mw_host_elapsed_ns(image->host, sample->time_ns),
-                                       mw_symbols_line(symbols, image, sample->time_ns, sample->store_ip,
-                                                       0) };
+                                       mw_symbols_line(symbols, image, sample->time_ns,
+                                                       sample->ip + sample->to_store, 0) };
     g_array_append_val(stores, store);
 }
 

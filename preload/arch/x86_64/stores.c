@@ -51,7 +51,7 @@ void mw_stores_find_upcoming(struct mw_search *search)
             mw_machine_address(&search->machine, &instruction, &address) &&
             mw_search_draw(search, ++stores)) {
             search->sample->store_address = address;
-            search->sample->store_ip = instruction.ip;
+            search->sample->to_store = instruction.ip - search->sample->ip;
         }
         if (leaves && may_end_loop(search->loop, &instruction)) {
             search->machine.registers[MW_REG_IP] = search->loop->end;
