@@ -385,7 +385,7 @@ static void guard_in_live_stack(void)
     }
 }
 
-static APART void stop_short(const char *beyond, long stop, long end)
+static APART void stop_short(const long *beyond, long stop, long end)
 {
     static volatile long sum;
     for (long i = 0; i < end; i++) {
@@ -399,7 +399,7 @@ static APART void stop_short(const char *beyond, long stop, long end)
 /* What follows the loop never runs. Reading its page would place it, or call a userfaultfd handler. */
 static void untouched_page(void)
 {
-    char *page = mmap(NULL, 4096, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    long *page = mmap(NULL, 4096, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     volatile long stop = 20000000, end = LONG_MAX;
     unsigned char resident = 1;
     while (clock() < CLOCKS_PER_SEC / 3)

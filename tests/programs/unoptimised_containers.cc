@@ -8,23 +8,19 @@ static const size_t WORDS = 12 * MIB;
 
 int main(int argc, char **argv)
 {
-    static std::vector<int> *listed;
-    static std::unique_ptr<int[]> *owned;
     read_arguments(argc, argv);
-    std::vector<int> list(WORDS);
-    std::unique_ptr<int[]> array(new int[WORDS]);
+    static std::vector<int> list(WORDS);
+    static std::unique_ptr<int[]> array(new int[WORDS]);
     fill(array.get(), WORDS * sizeof(int));
-    listed = &list;
-    owned = &array;
     run_crew([](int worker) {
         uint64_t state = worker, sum = 0;
         size_t part = WORDS / workers, first = part * worker;
         FOR_CREW_MS (400)
             for (int i = 0; i < 10000; i++)
-                sum += (*listed)[first + random_below(&state, part)];
+                sum += list[first + random_below(&state, part)];
         FOR_CREW_MS (400)
             for (int i = 0; i < 10000; i++)
-                sum += (*owned)[first + random_below(&state, part)];
+                sum += array[first + random_below(&state, part)];
         keep(sum);
     });
     return 0;
