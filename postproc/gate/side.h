@@ -70,8 +70,7 @@ struct mw_interval mw_usage_remote_share(const struct mw_usage *usage);
 /* Whether so little of it is remote that neither its traffic nor its node's load is a NUMA cost. */
 bool mw_usage_is_local(const struct mw_usage *usage);
 
-/* Whether it is in the cores' own caches, so that where its few pages lie costs nothing, and may be chance.
- */
+/* Whether it stays in the cores' own caches, so that where its few pages lie costs nothing. */
 bool mw_usage_is_cached(const struct mw_usage *usage);
 
 /* The share that the busiest node serves. */

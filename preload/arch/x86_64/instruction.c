@@ -1,11 +1,10 @@
-/* The only file that knows Zydis. */
 #include "instruction.h"
 
 #if MW_HAVE_ZYDIS
 #include "mw_format.h"
 #include "os/sys.h"
+#include "zydis.h"
 
-#include <Zydis/Zydis.h>
 #include <string.h>
 
 static const struct {
@@ -42,52 +41,6 @@ static const struct {
     { ZYDIS_MNEMONIC_SARX, MW_OP_SHIFT_RIGHT_SIGNED, 0 },
 };
 
-/*
- * What gathers' indices are made with, in AVX. Joining vectors, or taking half of one, counts as a copy: the
- * lane that it brings down is as much an index as the one that was there.
- */
-#define NAMED(name) ZYDIS_MNEMONIC_V##name
-static const struct {
-    uint8_t operation;
-    bool ignores_lanes;
-    ZydisMnemonic mnemonics[16];
-} vector_operations[] = {
-    { MW_OP_MOVE,
-      true,
-      { NAMED(MOVD), NAMED(MOVQ), NAMED(MOVDQA), NAMED(MOVDQA32), NAMED(MOVDQA64), NAMED(MOVDQU),
-        NAMED(MOVDQU8), NAMED(MOVDQU16), NAMED(MOVDQU32), NAMED(MOVDQU64), NAMED(MOVAPS), NAMED(MOVAPD),
-        NAMED(MOVUPS), NAMED(MOVUPD), NAMED(LDDQU), NAMED(MOVNTDQA) } },
-    { MW_OP_MOVE,
-      true,
-      { NAMED(EXTRACTI128), NAMED(EXTRACTF128), NAMED(EXTRACTI32X4), NAMED(EXTRACTI32X8), NAMED(EXTRACTI64X2),
-        NAMED(EXTRACTI64X4), NAMED(EXTRACTF64X4), NAMED(INSERTI128), NAMED(INSERTF128), NAMED(INSERTI32X8),
-        NAMED(INSERTI64X4), NAMED(PERM2I128), NAMED(PERM2F128), NAMED(SHUFI32X4), NAMED(SHUFI64X2) } },
-    { MW_OP_MOVE,
-      true,
-      { NAMED(PINSRD), NAMED(PINSRQ), NAMED(PUNPCKLDQ), NAMED(PUNPCKLQDQ), NAMED(PUNPCKHQDQ),
-        NAMED(PSRLDQ) } },
-    { MW_OP_MOVE,
-      false,
-      { NAMED(PBROADCASTD), NAMED(PBROADCASTQ), NAMED(BROADCASTSS), NAMED(BROADCASTSD), NAMED(PMOVZXBD),
-        NAMED(PMOVZXBQ), NAMED(PMOVZXWD), NAMED(PMOVZXWQ), NAMED(PMOVZXDQ), NAMED(PMOVQD) } },
-    { MW_OP_MOVE_SIGNED,
-      false,
-      { NAMED(PMOVSXBD), NAMED(PMOVSXBQ), NAMED(PMOVSXWD), NAMED(PMOVSXWQ), NAMED(PMOVSXDQ) } },
-    { MW_OP_ADD, false, { NAMED(PADDD), NAMED(PADDQ) } },
-    { MW_OP_SUBTRACT, false, { NAMED(PSUBD), NAMED(PSUBQ) } },
-    { MW_OP_AND, true, { NAMED(PAND), NAMED(PANDD), NAMED(PANDQ), NAMED(ANDPS), NAMED(ANDPD) } },
-    { MW_OP_OR, true, { NAMED(POR), NAMED(PORD), NAMED(PORQ) } },
-    { MW_OP_XOR, true, { NAMED(PXOR), NAMED(PXORD), NAMED(PXORQ), NAMED(XORPS), NAMED(XORPD) } },
-    { MW_OP_MULTIPLY, false, { NAMED(PMULLD), NAMED(PMULLQ) } },
-    { MW_OP_SHIFT_LEFT, false, { NAMED(PSLLD), NAMED(PSLLQ), NAMED(PSLLVD), NAMED(PSLLVQ) } },
-    { MW_OP_SHIFT_RIGHT, false, { NAMED(PSRLD), NAMED(PSRLQ), NAMED(PSRLVD), NAMED(PSRLVQ) } },
-    { MW_OP_SHIFT_RIGHT_SIGNED, false, { NAMED(PSRAD), NAMED(PSRAQ), NAMED(PSRAVD), NAMED(PSRAVQ) } },
-    { MW_OP_MULTIPLY_HALVES, true, { NAMED(PMULUDQ) } },
-    { MW_OP_MULTIPLY_HALVES_SIGNED, true, { NAMED(PMULDQ) } },
-    { MW_OP_MINIMUM, false, { NAMED(PMINSD), NAMED(PMINSQ) } },
-    { MW_OP_MAXIMUM, false, { NAMED(PMAXSD), NAMED(PMAXSQ) } },
-};
-
 static ZydisDecoder decoder_for(bool minimal)
 {
     ZydisDecoder decoder;
@@ -113,7 +66,7 @@ static uint8_t whole_register(ZydisRegister name)
     return number < 8 ? first_eight[number] : number < 16 ? MW_REG_R8 + number - 8 : MW_OPERAND_OPAQUE;
 }
 
-static uint8_t operand_of(const ZydisDecodedOperand *operand, struct mw_instruction *out)
+uint8_t mw_zydis_operand(const ZydisDecodedOperand *operand, struct mw_instruction *out)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
         return MW_OPERAND_MEMORY;
@@ -195,9 +148,9 @@ static void note_arithmetic(const ZydisDecodedInstruction *decoded, const ZydisD
         operation = MW_OP_MULTIPLY_WIDE_SIGNED;
     bool writes = operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
     out->operation = operation;
-    out->destination = writes ? operand_of(&operands[0], out) : MW_OPERAND_NONE;
-    out->left = operand_of(&operands[given == 3], out);
-    out->right = implied_right ? MW_OPERAND_IMMEDIATE : operand_of(&operands[given - 1], out);
+    out->destination = writes ? mw_zydis_operand(&operands[0], out) : MW_OPERAND_NONE;
+    out->left = mw_zydis_operand(&operands[given == 3], out);
+    out->right = implied_right ? MW_OPERAND_IMMEDIATE : mw_zydis_operand(&operands[given - 1], out);
     out->bytes = operands[0].size / 8;
     out->right_bytes = out->right == MW_OPERAND_IMMEDIATE ? 8 : operands[given - 1].size / 8;
     if (implied_right)
@@ -206,57 +159,10 @@ static void note_arithmetic(const ZydisDecodedInstruction *decoded, const ZydisD
         out->operation = MW_OP_OTHER;
 }
 
-static uint8_t lane_bytes(const ZydisDecodedOperand *operand, bool ignores_lanes)
-{
-    return MW_MIN(ignores_lanes ? operand->size : operand->element_size, 64) / 8;
-}
-
-static void note_lane_arithmetic(const ZydisDecodedOperand *operands, uint8_t operation, bool ignores_lanes,
-                                 struct mw_instruction *out)
-{
-    bool is_masked = operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                     ZydisRegisterGetClass(operands[1].reg.value) == ZYDIS_REGCLASS_MASK;
-    const ZydisDecodedOperand *left = &operands[1 + is_masked],
-                              *right = left + (operation > MW_OP_MOVE_SIGNED);
-    out->operation = operation;
-    out->on_vectors = true;
-    out->destination = operand_of(&operands[0], out);
-    out->left = operand_of(left, out);
-    out->right = operand_of(right, out);
-    out->bytes = lane_bytes(&operands[0], ignores_lanes);
-    out->right_bytes = out->right == MW_OPERAND_IMMEDIATE ? 8 : lane_bytes(right, ignores_lanes);
-}
-
-/* How compilers write -1. */
-static bool sets_all_bits(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands)
-{
-    if (decoded->mnemonic == NAMED(PTERNLOGD))
-        return (uint8_t)decoded->raw.imm[0].value.u == UINT8_MAX;
-    return decoded->mnemonic == NAMED(PCMPEQD) && operands[2].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           operands[1].reg.value == operands[2].reg.value;
-}
-
-static void note_vectors(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
-                         struct mw_instruction *out)
-{
-    if (out->lanes && (out->access_flags & MW_SAMPLE_LOAD))
-        note_lane_arithmetic(operands, MW_OP_MOVE, true, out);
-    for (size_t i = 0; i < MW_COUNT(vector_operations); i++)
-        for (size_t j = 0; j < MW_COUNT(vector_operations[i].mnemonics); j++)
-            if (vector_operations[i].mnemonics[j] == decoded->mnemonic)
-                note_lane_arithmetic(operands, vector_operations[i].operation,
-                                     vector_operations[i].ignores_lanes, out);
-    if (sets_all_bits(decoded, operands)) {
-        note_lane_arithmetic(operands, MW_OP_MOVE, true, out);
-        out->right = MW_OPERAND_IMMEDIATE;
-        out->immediate = -1;
-    }
-}
-
 /* A push or pop copies between its operand and the stack. */
 static void note_stack_copy(const ZydisDecodedOperand *operand, bool pushes, struct mw_instruction *out)
 {
-    uint8_t other = operand_of(operand, out);
+    uint8_t other = mw_zydis_operand(operand, out);
     if (other == MW_OPERAND_MEMORY || other == MW_REG_SP || operand->size != 64)
         return;
     out->operation = MW_OP_MOVE;
@@ -293,7 +199,7 @@ static void note_operation(const ZydisDecodedInstruction *decoded, const ZydisDe
         note_stack_copy(&operands[1], false, out);
         out->pops_frame = true;
     } else if (decoded->attributes & (ZYDIS_ATTRIB_HAS_VEX | ZYDIS_ATTRIB_HAS_EVEX)) {
-        note_vectors(decoded, operands, out);
+        mw_zydis_note_vectors(decoded, operands, out);
     }
     for (size_t i = 0; i < MW_COUNT(operations); i++)
         if (operations[i].mnemonic == decoded->mnemonic)

@@ -10,8 +10,8 @@
 
 /* Operands besides the registers of enum mw_register. */
 enum {
-    MW_OPERAND_VECTOR =
-        MW_REGISTERS, /* the first of 32. Each stands for its lowest lane, and is not sampled. */
+    /* The first of 32. Each stands for its lowest lane, and is not sampled. */
+    MW_OPERAND_VECTOR = MW_REGISTERS,
     MW_ALL_REGISTERS = MW_OPERAND_VECTOR + 32,
     MW_OPERAND_NONE = MW_ALL_REGISTERS,
     MW_OPERAND_IMMEDIATE,

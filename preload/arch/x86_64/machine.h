@@ -35,8 +35,7 @@ bool mw_machine_address(const struct mw_machine *machine, const struct mw_instru
                         uint64_t *out);
 /* Runs the instruction and moves the ip. False if where control goes next is unknown. */
 bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *instruction);
-/* The same, into calls and out of them. One that cannot be followed is passed over, leaving only the frame
- * known. */
+/* The same, through calls. One that cannot be followed is passed over, leaving only the frame known. */
 bool mw_machine_replay(struct mw_machine *machine, const struct mw_instruction *instruction);
 /* Takes back an instruction that has run. What it wrote becomes unknown, unless it only stepped it, and a
  * copy gives back its source. */

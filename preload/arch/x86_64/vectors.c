@@ -27,8 +27,7 @@ static uintptr_t furthest_jump_to(const struct mw_instruction *placed, int direc
     return placed->ip + (intptr_t)furthest * direction;
 }
 
-/* An outer loop that only copies to a vector is taken to be putting back a constant, as it must after a call.
- */
+/* An outer loop that only copies to a vector is taken to be restoring a constant, as after a call. */
 static uint64_t changed_by_loop(struct mw_code *code, uintptr_t start, uintptr_t end, bool is_outer)
 {
     uint64_t changed = 0;
