@@ -225,6 +225,7 @@ static void count_growth(const struct mw_comparison *comparison, const struct mw
     growth->is_compilers = recompiled && !is_within(ratio, sampled, sampled, AGREEING_TIME);
 }
 
+/* With no other loop to tell the pace by. */
 static void allow_for_deadline(const struct mw_comparison *comparison, struct mw_growth *growth)
 {
     if (!is_within(on_the_wall(comparison), 1, 1, SAME_DEADLINE))
@@ -246,7 +247,8 @@ struct mw_growth mw_growth_of(const struct mw_comparison *comparison, const stru
         struct rest rest = divide_rest(comparison, pair);
         growth = growth_by_time(pair, &rest, scale, sampled);
         count_growth(comparison, pair, &rest, sampled, &growth);
-        allow_for_deadline(comparison, &growth);
+        if (!is_enough(rest.yardstick))
+            allow_for_deadline(comparison, &growth);
     }
     double ratio = growth.ratio.value;
     ratio = CLAMP(ratio * remote / sampled, fmin(ratio, 1), fmax(ratio, 1));

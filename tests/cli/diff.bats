@@ -143,6 +143,9 @@ setup() {
     make_report before 'object("grid"; 3000; 0), object("table"; 250; 750)' '.run.duration_s = 10'
     make_report after 'object("grid"; 3000; 0), object("table"; 500; 1500)' '.run.duration_s = 10'
     judge 1 diff before.json after.json
+    make_report before 'object("grid"; 400; 0), (object("table"; 500; 1500) | counted(1000))' '.run.duration_s = 10'
+    make_report after 'object("grid"; 400; 0), (object("table"; 1000; 3000) | counted(1000))' '.run.duration_s = 10'
+    judge 1 diff before.json after.json
 }
 
 @test "a baseline without counts is compared by time" {
