@@ -10,7 +10,7 @@
 
 static int *table, *columns;
 
-/* All use all of it. */
+/* All use all of it, but for the lowest lane, which always reads the first word. */
 AVX2 static void loaded(int worker)
 {
     __m256i sum = _mm256_set1_epi32(worker), mask = _mm256_set1_epi32(WORDS - 1);
@@ -60,7 +60,7 @@ int main(int argc, char **argv)
     fill(table, WORDS * sizeof(*table));
     columns = malloc(COLUMNS * sizeof(*columns));
     for (int i = 0; i < COLUMNS; i++)
-        columns[i] = (int)random_below(&state, 4 * (size_t)WORDS);
+        columns[i] = i % LANES == 0 ? 0 : (int)random_below(&state, 4 * (size_t)WORDS);
     run_crew(!how ? loaded : !strcmp(how, "stepped") ? stepped : rounded);
     return 0;
 }

@@ -66,6 +66,7 @@ static void note_lane_arithmetic(const ZydisDecodedOperand *operands, uint8_t op
                               *right = left + (operation > MW_OP_MOVE_SIGNED);
     out->operation = operation;
     out->on_vectors = true;
+    out->loads_lanes = !is_masked || operands[1].reg.value == ZYDIS_REGISTER_K0;
     out->destination = mw_zydis_operand(&operands[0], out);
     out->left = mw_zydis_operand(left, out);
     out->right = mw_zydis_operand(right, out);

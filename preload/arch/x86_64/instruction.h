@@ -3,6 +3,7 @@
 #define MW_ARCH_INSTRUCTION_H
 
 #include "arch.h"
+#include "mw_format.h"
 
 #include <stddef.h>
 
@@ -10,7 +11,7 @@
 
 /* Operands besides the registers of enum mw_register. */
 enum {
-    /* The first of 32. Each stands for its lowest lane, and is not sampled. */
+    /* The first of 32. Each stands for one of its lanes, and is not sampled. */
     MW_OPERAND_VECTOR = MW_REGISTERS,
     MW_ALL_REGISTERS = MW_OPERAND_VECTOR + 32,
     MW_OPERAND_NONE = MW_ALL_REGISTERS,
@@ -66,8 +67,9 @@ struct mw_instruction {
     uint64_t written;      /* a bit for each register, the flags included */
     uint16_t access_flags; /* MW_SAMPLE_*; 0 if it touches no memory */
     int8_t base_moves;     /* how far it advances its base, for pushes, pops and string operations */
-    uint8_t lanes;         /* of a gather or scatter, whose access is that of its lowest; otherwise 0 */
-    bool on_vectors : 1;   /* the operation is on their lowest lanes */
+    uint8_t lanes;         /* of a gather or scatter, whose access is that of one; otherwise 0 */
+    bool on_vectors : 1;   /* the operation is on one lane of each */
+    bool loads_lanes : 1;  /* all of its memory operand goes into lanes: it is not masked */
     bool copies : 1;       /* movs and cmps: the same access through SI is as much its own */
     bool repeats : 1;
     bool prefetches : 1;
@@ -87,6 +89,12 @@ static inline bool mw_access_in_frame(const struct mw_access *access, const uint
     uint64_t frame_pointers_reach = 1u << 20;
     return access->base == MW_REG_SP ||
            (access->base == MW_REG_BP && registers[MW_REG_BP] - registers[MW_REG_SP] < frame_pointers_reach);
+}
+
+/* 0 if it is not known. */
+static inline unsigned mw_instruction_access_bytes(const struct mw_instruction *instruction)
+{
+    return 1u << (instruction->access_flags >> MW_SAMPLE_WIDTH_SHIFT & 7) >> 1;
 }
 
 static inline bool mw_instruction_is_call(const struct mw_instruction *instruction)

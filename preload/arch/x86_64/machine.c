@@ -75,6 +75,8 @@ static struct value load(struct mw_machine *machine, const struct mw_instruction
                                    store->known && store->address == address && store->bytes >= bytes };
     if (machine->invents)
         return (struct value){ address * MW_GOLDEN >> 24, true };
+    if (instruction->loads_lanes)
+        address += mw_instruction_access_bytes(instruction) / bytes * machine->lane / MW_MACHINE_LANES * bytes;
     if (machine->reads_left) {
         machine->reads_left--;
         value.known = mw_glimpse_read(machine->memory, &value.bits, address, bytes);
@@ -182,8 +184,8 @@ static struct value evaluate(struct mw_machine *machine, const struct mw_instruc
 
 static void store(struct mw_machine *machine, const struct mw_instruction *instruction, struct value value)
 {
-    unsigned width = instruction->access_flags >> MW_SAMPLE_WIDTH_SHIFT & 7;
-    struct mw_store entry = { 0, value.bits, width ? 1 << (width - 1) : UINT8_MAX, value.known };
+    unsigned bytes = mw_instruction_access_bytes(instruction);
+    struct mw_store entry = { 0, value.bits, bytes ? bytes : UINT8_MAX, value.known };
     if (!mw_machine_address(machine, instruction, &entry.address))
         return;
     for (unsigned i = 0; i < machine->store_count; i++)

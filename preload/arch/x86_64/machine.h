@@ -6,6 +6,7 @@
 #include "instruction.h"
 
 #define MW_MACHINE_STORES 32
+#define MW_MACHINE_LANES 16
 #define MW_CACHE_LINE_BYTES UINT64_C(64)
 
 struct mw_machine {
@@ -16,6 +17,7 @@ struct mw_machine {
     unsigned reads_left;       /* how many more loads may look at memory as it is now */
     bool invents;              /* a load gives a made-up value, the same for the same address */
     bool follows_vectors;      /* otherwise what is done to them is unknown, and costs no reads */
+    uint8_t lane;              /* which lane it follows, in MW_MACHINE_LANES of a vector's length */
     struct mw_caller {
         uint64_t ip, sp, bp, known;
     } caller; /* after the outermost call that is being replayed; ip is 0 outside any */

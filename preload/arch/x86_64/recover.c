@@ -102,6 +102,7 @@ void mw_recover_gather(struct mw_search *search, struct mw_instruction gather)
 {
     struct mw_machine before = search->machine;
     before.follows_vectors = true;
+    before.lane = mw_search_choose(search, MW_MACHINE_LANES);
     if (take_lane(search, &before, gather))
         return;
     const struct mw_loop *loop = search->loop && gather.ip >= search->loop->head ? search->loop : NULL;

@@ -25,11 +25,16 @@ static inline void mw_search_restart(struct mw_search *search, unsigned reads)
     search->machine.reads_left = reads;
 }
 
+static inline unsigned mw_search_choose(struct mw_search *search, unsigned choices)
+{
+    search->decoder->draws = search->decoder->draws * 6364136223846793005u + search->sample->time_ns + 1;
+    return (search->decoder->draws >> 33) % choices;
+}
+
 /* True one time in `choices`. */
 static inline bool mw_search_draw(struct mw_search *search, unsigned choices)
 {
-    search->decoder->draws = search->decoder->draws * 6364136223846793005u + search->sample->time_ns + 1;
-    return (search->decoder->draws >> 33) % choices == 0;
+    return !mw_search_choose(search, choices);
 }
 
 static inline bool mw_search_take(struct mw_search *search, struct mw_instruction instruction, unsigned how)
