@@ -119,7 +119,7 @@ static void judge_cached(const struct judge *judge, struct mw_advice *advice)
         return;
     advice->turn_bytes = can_be_padded(advice->object) ? mw_ownership_turns_in_lines(usage) : 0;
     if (advice->turn_bytes > 0)
-        advise_padding(judge->diagnosis->profile, advice, usage->points->len * usage->weight);
+        advise_padding(judge->diagnosis->profile, advice, usage->samples);
     else if (advice->contention.true_samples > 0 || usage->hot_bytes > 2 * usage->workers * MW_PAGE_BYTES)
         advice->pattern = MW_PATTERN_TRUE_SHARING;
 }
@@ -201,7 +201,7 @@ static void judge_object(struct judge *judge, struct mw_advice *advice)
 {
     const struct mw_profile *profile = judge->diagnosis->profile;
     const struct mw_usage *usage = &advice->usage;
-    double share = share_of_run(profile, usage->points->len * usage->weight);
+    double share = share_of_run(profile, usage->samples);
     if (judge_contention(profile, advice) || usage->points->len < LEAST_POINTS)
         return;
     advice->ownership = mw_ownership_find(usage, share >= THOROUGH_SHARE);

@@ -16,6 +16,8 @@
 #define LEAST_UPCOMING 3
 #define LEAST_UPCOMING_SHARE 0.02
 #define LEAST_NODE_SHARE 0.01
+/* The preload settles a thread's samples at least this often. */
+#define ECHO_NS 100000000
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 void mw_workers_init(struct mw_workers *workers, const struct mw_trace *trace)
@@ -128,6 +130,28 @@ static void leave_out_serial_work(struct mw_usage *usage, const struct mw_profil
         if (is_alone || g_hash_table_contains(common_lines, line_of(profile, point)))
             g_array_append_vals(usage->points, point, 1);
     }
+}
+
+/*
+ * An address that was replayed from a stopped thread's frame is the same for all the samples that were
+ * settled together. They are one observation, and would pass for reuse and for ownership.
+ */
+static void leave_out_echoes(GArray *points)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    guint kept = 0;
+    for (guint i = 0; i < points->len; i++) {
+        struct mw_point point = *mw_point_at(points, i);
+        if (point.access->flags & MW_SAMPLE_REPLAYED) {
+            void *key = GSIZE_TO_POINTER(point.place + point.access->thread * GOLDEN_RATIO);
+            const struct mw_access *earlier = g_hash_table_lookup(latest, key);
+            if (earlier && point.access->time_ns - earlier->time_ns < ECHO_NS)
+                continue;
+            g_hash_table_insert(latest, key, (void *)point.access);
+        }
+        *mw_point_at(points, kept++) = point;
+    }
+    g_array_set_size(points, kept);
 }
 
 static void measure_writes(struct mw_usage *usage)
@@ -280,6 +304,8 @@ void mw_usage_init(struct mw_usage *usage, const struct mw_profile *profile, con
     usage->allocations = object->allocations;
     usage->weight = (double)object->count / usage->concurrent->len;
     leave_out_serial_work(usage, profile, workers);
+    usage->samples = usage->points->len * usage->weight;
+    leave_out_echoes(usage->points);
     measure_writes(usage);
     find_upcoming_store(usage, object->upcoming_stores);
     measure_workers(usage);

@@ -23,10 +23,11 @@ struct mw_point {
 
 /* Shares are of `points`; those that concern pages are of the points whose page's node is known. */
 struct mw_usage {
-    GArray *points;     /* without set-up, wrap-up and other work that only the first user does */
+    GArray *points;     /* without set-up, wrap-up, other work that only the first user does, and echoes */
     GArray *concurrent; /* without set-up and wrap-up */
     uint64_t allocations;
-    double weight; /* how many samples a point stands for */
+    double weight;  /* how many samples a point of `concurrent` stands for */
+    double samples; /* how many all of `points` stand for */
     unsigned workers, user_nodes;
     double top_worker, top_user_node; /* the shares of the busiest worker, and of the node that asks most */
     double same_node;                 /* the chance that two points come from one node */

@@ -40,8 +40,8 @@ need_gathers() {
     assert_contains "$output" "are accesses whose address"
 }
 
-@test "unoptimised containers are followed through their accessors" {
-    record run MEMWATCH_RATE=2000 "$PROGRAMS/unoptimised_containers" 4
+@test "unoptimised containers are followed through their accessors, even in threads that wait for a CPU" {
+    record run MEMWATCH_RATE=2000 CREW_ROUNDS=200 "$PROGRAMS/unoptimised_containers" 8
     report_json run --nodes 4
     assert_json run.json '[.objects[] | select(.advice.action == "parallel-init") | .variable] | sort == ["array", "list"]'
 }
