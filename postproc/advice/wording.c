@@ -180,8 +180,7 @@ GPtrArray *mw_advice_evidence(const struct mw_diagnosis *diagnosis, const struct
         return sentences;
     if (advice->pattern == MW_PATTERN_FEW_SAMPLES || advice->pattern == MW_PATTERN_NEGLIGIBLE)
         SAY(sentences, "After set-up it has %s of the run's %s samples.",
-            mw_cell_count(advice->usage.samples).text,
-            mw_cell_count((double)profile->samples).text);
+            mw_cell_count(advice->usage.samples).text, mw_cell_count((double)profile->samples).text);
     else if (advice->pattern == MW_PATTERN_CACHE_RESIDENT)
         tell_cache(sentences, diagnosis, &advice->usage);
     else if (advice->pattern == MW_PATTERN_FALSE_SHARING)

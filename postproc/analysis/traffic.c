@@ -20,6 +20,9 @@
 #define LEAST_STEADY 16
 #define STEADY_OF_MOVES 0.75
 #define STEADY_OF_SAMPLES 0.12
+/* Failing that, the part of its samples with a move as close to the one before: a machine's speed can change.
+ */
+#define ALIKE_OF_SAMPLES 0.6
 /* Samples in the functions that a loop calls, or in the loop around it, come between its own. */
 #define LONGEST_GAP 16
 /* An array is walked in order if this part of its samples is in step with the counter. */
@@ -44,7 +47,8 @@ struct stream {
 
 struct loop {
     struct sighting last;
-    uint64_t samples;
+    int last_bin;
+    uint64_t samples, alike_moves;
     struct bin {
         uint64_t moves, turns;
     } bins[BINS];
@@ -86,6 +90,8 @@ static void note_move(struct loop *loop, struct sighting now)
     if (now.thread_plus_1 != loop->last.thread_plus_1 || gap > LONGEST_GAP || turns < (int64_t)gap)
         return;
     int bin = (int)fmin(BINS_AN_OCTAVE * log2((double)turns / (double)gap), BINS - 1);
+    loop->alike_moves += ABS(bin - loop->last_bin) <= STEADY_BINS;
+    loop->last_bin = bin;
     loop->bins[bin].moves++;
     loop->bins[bin].turns += MIN(turns, UINT32_MAX);
 }
@@ -147,7 +153,9 @@ static double count_turns(const struct loop *loop)
         below += loop->bins[++median].moves;
     struct bin believed = sum_of_bins(loop, 0, median + BELIEVED_BINS);
     double steady = (double)sum_of_bins(loop, median - STEADY_BINS, median + STEADY_BINS).moves;
-    if (median == BINS - 1 || steady < LEAST_STEADY || steady < STEADY_OF_MOVES * (double)believed.moves ||
+    bool is_even = steady >= STEADY_OF_MOVES * (double)believed.moves ||
+                   (double)loop->alike_moves >= ALIKE_OF_SAMPLES * (double)loop->samples;
+    if (median == BINS - 1 || steady < LEAST_STEADY || !is_even ||
         steady < STEADY_OF_SAMPLES * (double)loop->samples)
         return 0;
     return (double)believed.turns / (double)believed.moves * (double)loop->samples;

@@ -76,7 +76,8 @@ static struct value load(struct mw_machine *machine, const struct mw_instruction
     if (machine->invents)
         return (struct value){ address * MW_GOLDEN >> 24, true };
     if (instruction->loads_lanes)
-        address += mw_instruction_access_bytes(instruction) / bytes * machine->lane / MW_MACHINE_LANES * bytes;
+        address +=
+            mw_instruction_access_bytes(instruction) / bytes * machine->lane / MW_MACHINE_LANES * bytes;
     if (machine->reads_left) {
         machine->reads_left--;
         value.known = mw_glimpse_read(machine->memory, &value.bits, address, bytes);
