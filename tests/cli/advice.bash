@@ -7,11 +7,13 @@ labels() {
 }
 
 # assert_advice FILE ACTION [PATTERN]: the most sampled object gets the action, and no object gets another.
+# The pattern is that of the program's own most sampled object.
 assert_advice() {
     assert_json "$1" "(.objects | max_by(.samples) | .advice.action == \"$2\"),
         (.objects[].advice.action | . == \"$2\" or . == \"none\"),
         .run.verdict.worth_acting == (\"$2\" != \"none\")" || return
-    [[ -z ${3:-} ]] || assert_json "$1" ".objects | max_by(.samples) | .advice.pattern == \"$3\""
+    [[ -z ${3:-} ]] || assert_json "$1" ".objects | map(select(.name | test(\"^the allocator\") | not))
+        | max_by(.samples) | .advice.pattern == \"$3\""
 }
 
 # judge DIR ACTION [PATTERN]: for two nodes and for four.
