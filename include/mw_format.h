@@ -93,7 +93,7 @@ struct mw_event_record {
 };
 
 /*
- * A loaded ELF file. Text: its build id in hex (maybe empty), a space, its path. The time is when it was
+ * A loaded ELF file. Text: its build id or mw_digest.h's, in hex (maybe empty), a space, its path. The time is when it was
  * noticed, which can follow its first use: an address belongs to the first module that covers it and
  * had not been unloaded by then.
  */

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define NO_BUILD_ID "its module has no build id; link with -Wl,--build-id"
+#define NO_BUILD_ID "the recording does not identify its module; link with -Wl,--build-id"
 
 struct draft {
     const struct mw_diagnosis *diagnosis;
@@ -257,7 +257,7 @@ char *mw_plan_draft(const struct mw_diagnosis *diagnosis, unsigned *changes, GEr
     const struct mw_module *program = program_module(draft.image);
     if (!program || !name_module(&draft, program->path, program->build_id)) {
         mw_fail(error,
-                "%s has no build id, so a plan could not tell it from another build; link it with "
+                "the recording has no build id for %s, so a plan could not tell it from another build; link it with "
                 "-Wl,--build-id and record again",
                 draft.image->program);
         return NULL;

@@ -1,8 +1,11 @@
 #include "symbols/binary.h"
 
+#include "mw_digest.h"
 #include "symbols/names.h"
 
 #include <dwarf.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,19 +31,36 @@ static int find_no_debuginfo(Dwfl_Module *module, void **data, const char *name,
     return -1;
 }
 
-static bool is_recorded_file(Dwfl_Module *opened, const struct stat *status, const struct mw_module *module)
+static uint64_t digest_of(Elf *elf, const char *path, const struct stat *status)
+{
+    const Elf64_Phdr *segments = elf64_getphdr(elf);
+    size_t count;
+    if (!segments || elf_getphdrnum(elf, &count) != 0)
+        return 0;
+    struct mw_digest_file file = { .fd = open(path, O_RDONLY | O_CLOEXEC), .bytes = status->st_size, .read_at = pread };
+    if (file.fd < 0)
+        return 0;
+    uint64_t digest = mw_digest_of(&file, segments, count);
+    close(file.fd);
+    return digest;
+}
+
+static bool is_recorded_file(Dwfl_Module *opened, const char *path, const struct stat *status,
+                             const struct mw_module *module)
 {
     const unsigned char *bits;
     GElf_Addr where;
     Dwarf_Addr bias;
-    dwfl_module_getelf(opened, &bias);
+    Elf *elf = dwfl_module_getelf(opened, &bias);
     int bytes = dwfl_module_build_id(opened, &bits, &where);
     g_autoptr(GString) id = g_string_new(NULL);
     for (int i = 0; i < bytes; i++)
         g_string_append_printf(id, "%02x", bits[i]);
+    if (!id->len && *module->build_id)
+        g_string_printf(id, "%016" PRIx64, digest_of(elf, path, status));
     /* perf.data pads shorter ids with zeros. */
     if (*module->build_id)
-        return id->len && g_str_has_prefix(module->build_id, id->str);
+        return g_str_has_prefix(module->build_id, id->str);
     uint64_t mtime_ns = status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec;
     return module->record.file_bytes == (uint64_t)status->st_size && module->record.file_mtime_ns == mtime_ns;
 }
@@ -64,7 +84,7 @@ static void try_file(struct mw_binary *binary, const struct mw_module *module, c
     Dwfl *session = begin_session(binary);
     Dwfl_Module *opened = dwfl_report_elf(session, binary->name, path, -1, 0, true);
     dwfl_report_end(session, NULL, NULL);
-    if (opened && is_recorded_file(opened, &status, module)) {
+    if (opened && is_recorded_file(opened, path, &status, module)) {
         binary->session = session;
         binary->module = opened;
         binary->state = MW_BINARY_GOOD;

@@ -1,6 +1,8 @@
 /* Everything is read through mw_sys_peek: another thread may be unloading the module. */
 #include "unwind/image.h"
 
+#include "mw_digest.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -49,6 +51,27 @@ static bool add_build_id(uintptr_t address, const ElfW(Phdr) * segment, struct m
     return false;
 }
 
+static long read_at(int fd, void *out, size_t bytes, long offset)
+{
+    return mw_syscall(SYS_pread64, fd, out, bytes, offset);
+}
+
+/* From the file, since reading the memory would bring its pages into the process. */
+static void add_digest(const char *path, uint64_t file_bytes, const ElfW(Phdr) * segments, size_t count,
+                       struct mw_text *description)
+{
+    static struct mw_digest_file file;
+    file.fd = (int)mw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file.fd < 0)
+        return;
+    file.bytes = file_bytes;
+    file.read_at = read_at;
+    uint64_t digest = mw_digest_of(&file, segments, count);
+    mw_syscall(SYS_close, file.fd);
+    if (digest)
+        mw_text_add(description, "%016lx", digest);
+}
+
 static void widen(uintptr_t *low, uintptr_t *high, uintptr_t start, uintptr_t end)
 {
     if (!*high || start < *low)
@@ -89,9 +112,9 @@ static void end_at_gap(const ElfW(Phdr) * segments, size_t count, struct mw_modu
     module->end = end;
 }
 
-static void add_path(const struct link_map *entry, bool is_program, struct mw_text *description)
+static void add_path(const struct link_map *entry, bool is_program, struct mw_text *path)
 {
-    char name[PATH_MAX] = "", folder[PATH_MAX] = "";
+    char name[PATH_MAX] = "";
     mw_sys_peek(name, (uintptr_t)entry->l_name, sizeof(name) - 1);
     if (is_program && !name[0]) {
         long length = mw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", name, sizeof(name) - 1);
@@ -101,9 +124,11 @@ static void add_path(const struct link_map *entry, bool is_program, struct mw_te
             mw_sys_peek(name, getauxval(AT_EXECFN), sizeof(name) - 1);
     }
     bool is_vdso = entry->l_addr && entry->l_addr == getauxval(AT_SYSINFO_EHDR);
-    if (name[0] != '/' && !is_vdso && mw_syscall(SYS_getcwd, folder, sizeof(folder)) > 0)
-        mw_text_add(description, "%s/", folder);
-    mw_text_add(description, "%s", name);
+    if (name[0] != '/' && !is_vdso && mw_syscall(SYS_getcwd, path->chars, PATH_MAX) > 0) {
+        path->length = strlen(path->chars);
+        mw_text_add(path, "/");
+    }
+    mw_text_add(path, "%s", name);
 }
 
 bool mw_image_read(const struct link_map *entry, bool is_program, struct mw_module *module,
@@ -117,15 +142,17 @@ bool mw_image_read(const struct link_map *entry, bool is_program, struct mw_modu
         return false;
     if (module->bias == _r_debug.r_ldbase)
         end_at_gap(segments, count, module);
-    for (size_t i = 0; i < count; i++)
-        if (segments[i].p_type == PT_NOTE &&
-            add_build_id(module->bias + segments[i].p_vaddr, &segments[i], description))
-            break;
-    mw_text_add(description, " ");
-    const char *path = description->chars + description->length;
-    add_path(entry, is_program, description);
+    MW_TEXT(path, PATH_MAX);
+    add_path(entry, is_program, &path);
     struct stat status = { .st_size = 0 };
-    mw_syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+    mw_syscall(SYS_newfstatat, AT_FDCWD, path.chars, &status, 0);
+    bool has_id = false;
+    for (size_t i = 0; i < count && !has_id; i++)
+        has_id = segments[i].p_type == PT_NOTE &&
+                 add_build_id(module->bias + segments[i].p_vaddr, &segments[i], description);
+    if (!has_id && S_ISREG(status.st_mode))
+        add_digest(path.chars, status.st_size, segments, count, description);
+    mw_text_add(description, " %s", path.chars);
     module->file_bytes = status.st_size;
     module->file_mtime_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
     return true;
