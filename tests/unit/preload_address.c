@@ -35,7 +35,7 @@ PIECE(base_index_scale, "mov $37, %ecx; movss -12(%rdi, %rcx, 4), %xmm0");
 PIECE(high_registers, "mov %rdi, %r13; mov $9, %r10d; mov %eax, 0x100(%r13, %r10, 8)");
 PIECE(index_only, "shr $3, %rdi; addl $1, 24(, %rdi, 8)");
 PIECE(rip_relative, "movl $7, global_page + 72(%rip)");
-PIECE(thread_local, "mov %fs:0x28(%rsi), %rax");
+PIECE(in_tls, "mov %fs:0x28(%rsi), %rax");
 PIECE(narrow_address, "movabs $0x1234500000040, %rbx; add %rdi, %rbx; mov (%ebx), %eax");
 PIECE(push, "lea 512(%rdi), %rsp; push %rax");
 PIECE(pop, "lea 512(%rdi), %rsp; pop %rcx");
@@ -155,7 +155,7 @@ static void finished_accesses_match_the_processor(void **state)
     expect_true_address(high_registers, MW_SAMPLE_STORE);
     expect_true_address(index_only, MW_SAMPLE_LOAD | MW_SAMPLE_STORE);
     expect_true_address(rip_relative, MW_SAMPLE_STORE);
-    expect_true_address(thread_local, MW_SAMPLE_LOAD);
+    expect_true_address(in_tls, MW_SAMPLE_LOAD);
     expect_true_address(narrow_address, MW_SAMPLE_LOAD);
     expect_true_address(push, MW_SAMPLE_STORE);
     expect_true_address(pop, MW_SAMPLE_LOAD);

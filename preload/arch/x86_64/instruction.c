@@ -125,7 +125,7 @@ static void note_memory(const ZydisDecodedInstruction *decoded, const ZydisDecod
                                       .index = whole_register(operand->mem.index),
                                       .scale = operand->mem.scale,
                                       .narrow = decoded->address_width == 32,
-                                      .thread_local = operand->mem.segment == ZYDIS_REGISTER_FS };
+                                      .in_tls = operand->mem.segment == ZYDIS_REGISTER_FS };
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB) { /* the odd opcodes take 64-bit indices */
         out->access.narrow_index = !(decoded->opcode & 1);
         out->lanes = decoded->avx.vector_length / MW_MAX(operand->size, out->access.narrow_index ? 32 : 64);
@@ -193,6 +193,8 @@ static void note_operation(const ZydisDecodedInstruction *decoded, const ZydisDe
         out->immediate = (int64_t)target;
     } else if (category == ZYDIS_CATEGORY_CMOV) {
         note_arithmetic(decoded, operands, MW_OP_MOVE_IF, 0, out);
+    } else if (category == ZYDIS_CATEGORY_SETCC) {
+        note_arithmetic(decoded, operands, MW_OP_SET_IF, 1, out);
     } else if (decoded->mnemonic == ZYDIS_MNEMONIC_PUSH || decoded->mnemonic == ZYDIS_MNEMONIC_POP) {
         note_stack_copy(operands, decoded->mnemonic == ZYDIS_MNEMONIC_PUSH, out);
     } else if (decoded->mnemonic == ZYDIS_MNEMONIC_LEAVE) {

@@ -28,6 +28,7 @@ enum mw_operation {
     MW_OP_MOVE,
     MW_OP_MOVE_SIGNED,
     MW_OP_MOVE_IF,
+    MW_OP_SET_IF,
     MW_OP_LOAD_ADDRESS,
     MW_OP_ADD,
     MW_OP_SUBTRACT,
@@ -57,7 +58,7 @@ enum mw_operation {
 struct mw_access {
     int32_t displacement;
     uint8_t base, index, scale;
-    uint8_t narrow : 1, narrow_index : 1, thread_local : 1;
+    uint8_t narrow : 1, narrow_index : 1, in_tls : 1;
 };
 
 struct mw_instruction {

@@ -59,7 +59,7 @@ bool mw_machine_address(const struct mw_machine *machine, const struct mw_instru
     if (access->narrow_index)
         index.bits = extended(index.bits, 4);
     uint64_t address = base.bits + index.bits * access->scale + (uint64_t)(int64_t)access->displacement;
-    *out = truncated(address, access->narrow ? 4 : 8) + (access->thread_local ? machine->thread_pointer : 0);
+    *out = truncated(address, access->narrow ? 4 : 8) + (access->in_tls ? machine->thread_pointer : 0);
     return base.known && index.known;
 }
 
@@ -167,6 +167,8 @@ static struct value evaluate(struct mw_machine *machine, const struct mw_instruc
         result.known = mw_machine_address(machine, instruction, &result.bits);
         return result;
     }
+    if (operation == MW_OP_SET_IF)
+        return condition_holds(machine, instruction->condition);
     if (operation != MW_OP_MOVE && operation != MW_OP_MOVE_SIGNED)
         left = read_operand(machine, instruction, instruction->left, instruction->bytes);
     struct value right = read_operand(machine, instruction, instruction->right, instruction->right_bytes);
@@ -236,10 +238,19 @@ static void run_wide(struct mw_machine *machine, const struct mw_instruction *in
     set_register(machine, MW_REG_DX, (struct value){ truncated(high, bytes), true });
 }
 
+/* A write of under four bytes keeps the register's upper bits. */
+static struct value written_over(struct value old, struct value new, unsigned bytes)
+{
+    if (bytes >= 4)
+        return (struct value){ truncated(new.bits, bytes), new.known };
+    return (struct value){ old.bits ^ truncated(old.bits ^ new.bits, bytes), old.known && new.known };
+}
+
 static void run(struct mw_machine *machine, const struct mw_instruction *instruction)
 {
     struct value result = { 0, false }, flags = { 0, false },
-                 base = register_value(machine, instruction->access.base);
+                 base = register_value(machine, instruction->access.base),
+                 old = register_value(machine, instruction->destination);
     bool modelled =
         instruction->operation != MW_OP_OTHER && (machine->follows_vectors || !instruction->on_vectors);
     if (modelled)
@@ -254,10 +265,8 @@ static void run(struct mw_machine *machine, const struct mw_instruction *instruc
                      (struct value){ base.bits + instruction->base_moves, base.known });
     if (instruction->pops_frame)
         set_register(machine, MW_REG_SP, (struct value){ base.bits + 8, base.known });
-    /* A narrower write keeps the register's upper bits, and we let it go unknown. */
-    if (modelled && instruction->destination < MW_ALL_REGISTERS && instruction->bytes >= 4)
-        set_register(machine, instruction->destination,
-                     (struct value){ truncated(result.bits, instruction->bytes), result.known });
+    if (modelled && instruction->destination < MW_ALL_REGISTERS)
+        set_register(machine, instruction->destination, written_over(old, result, instruction->bytes));
 }
 
 bool mw_machine_step(struct mw_machine *machine, const struct mw_instruction *instruction)
