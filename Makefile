@@ -11,8 +11,14 @@ LDCONFIG ?= /sbin/ldconfig
 .DELETE_ON_ERROR:
 .PHONY: all clean install uninstall dist deb
 
+ifeq ($(shell [ "$$($(CC) -dumpversion | cut -d . -f 1)" -ge 16 ] && echo new),)
+ifneq ($(filter-out clean uninstall dist,$(or $(MAKECMDGOALS),all)),)
+$(error memwatch needs GCC 16 or later, and $(CC) is not: name one with CC=)
+endif
+endif
+
 # CI sets WERROR=-Werror.
-BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DMW_VERSION='"$(VERSION)"' -Wall -Wextra $(WERROR) -Iinclude
+BASE_CFLAGS = -std=gnu23 -D_GNU_SOURCE -DMW_VERSION='"$(VERSION)"' -Wall -Wextra $(WERROR) -Iinclude
 
 include preload/build.mk
 include postproc/build.mk
@@ -64,13 +70,15 @@ DEB_FOLDER = $(abspath $(BUILD))/deb
 DEB_ROOT = $(DEB_FOLDER)/debian/memwatch
 
 # dpkg-shlibdeps reads the dependencies off the binaries. It insists on a debian/control, even an empty one.
+# It must find the distribution's libgcc_s before a separately installed compiler's.
 deb: all
 	rm -rf "$(DEB_FOLDER)"
 	$(MAKE) install DESTDIR="$(DEB_ROOT)" PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	cat LICENSE docs/notices.md >"$(DEB_ROOT)/usr/share/doc/memwatch/copyright"
 	find "$(DEB_ROOT)" -name '*.1' -exec gzip -9n {} +
 	mkdir "$(DEB_ROOT)/DEBIAN" && touch "$(DEB_FOLDER)/debian/control"
-	cd "$(DEB_FOLDER)" && dpkg-shlibdeps debian/memwatch/usr/bin/memwatch debian/memwatch/usr/lib/*/libmemwatch.so
+	cd "$(DEB_FOLDER)" && dpkg-shlibdeps -l/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) \
+		debian/memwatch/usr/bin/memwatch debian/memwatch/usr/lib/*/libmemwatch.so
 	sed -e 's/@VERSION@/$(VERSION)/' -e "s/@ARCHITECTURE@/$$(dpkg --print-architecture)/" \
 		-e "s/@DEPENDS@/$$(sed -n 's/^shlibs:Depends=//p' "$(DEB_FOLDER)/debian/substvars")/" \
 		-e "s/@SIZE@/$$(du -sk "$(DEB_ROOT)" | cut -f 1)/" .ci/deb-control >"$(DEB_ROOT)/DEBIAN/control"

@@ -32,7 +32,7 @@ static void *look_up(void *argument)
     for (uint64_t i = 0; i < LOOKUPS; i++)
         found = table[hash(found + i) % SLOTS];
     *key = found;
-    return NULL;
+    return nullptr;
 }
 
 int main(int argc, char **argv)
@@ -49,11 +49,11 @@ int main(int argc, char **argv)
     uint64_t keys[WORKERS];
     for (int i = 0; i < WORKERS; i++) {
         keys[i] = i;
-        if (pthread_create(&threads[i], NULL, look_up, &keys[i]))
+        if (pthread_create(&threads[i], nullptr, look_up, &keys[i]))
             abort();
     }
     for (int i = 0; i < WORKERS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 
     printf("last value: %llu\n", (unsigned long long)keys[0]);
     free(table);

@@ -30,7 +30,7 @@ static void *fill(void *argument)
         bases[i] = (double)i;
         steps[i] = 2;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *compute(void *argument)
@@ -39,7 +39,7 @@ static void *compute(void *argument)
     for (int round = 0; round < ROUNDS; round++)
         for (size_t i = part->begin; i < part->end; i++)
             sums[i] += bases[i] + round * steps[i];
-    return NULL;
+    return nullptr;
 }
 
 static void run_in_parallel(void *(*work)(void *))
@@ -48,11 +48,11 @@ static void run_in_parallel(void *(*work)(void *))
     struct part parts[WORKERS];
     for (size_t i = 0; i < WORKERS; i++) {
         parts[i] = (struct part){ i * LENGTH / WORKERS, (i + 1) * LENGTH / WORKERS };
-        if (pthread_create(&threads[i], NULL, work, &parts[i]))
+        if (pthread_create(&threads[i], nullptr, work, &parts[i]))
             abort();
     }
     for (size_t i = 0; i < WORKERS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 int main(int argc, char **argv)

@@ -14,7 +14,6 @@
 
 #include "mw_format.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -35,10 +34,10 @@ struct mw_chunk_header {
     uint32_t bytes, checksum; /* of the records that follow */
 };
 
-_Static_assert(sizeof(struct mw_file_header) == 16, "on-disk layout changed");
-_Static_assert(sizeof(struct mw_chunk_header) == 8, "on-disk layout changed");
-_Static_assert(MW_RECORD_KINDS <= MW_CODEC_KINDS, "too many kinds");
-_Static_assert(MW_FIELDS(struct mw_site_record) <= MW_CODEC_FIELDS, "too many fields");
+static_assert(sizeof(struct mw_file_header) == 16, "on-disk layout changed");
+static_assert(sizeof(struct mw_chunk_header) == 8, "on-disk layout changed");
+static_assert(MW_RECORD_KINDS <= MW_CODEC_KINDS, "too many kinds");
+static_assert(MW_FIELDS(struct mw_site_record) <= MW_CODEC_FIELDS, "too many fields");
 
 /* Set `seen` to 0 at the start of each chunk. */
 struct mw_codec {

@@ -93,9 +93,9 @@ struct mw_event_record {
 };
 
 /*
- * A loaded ELF file. Text: its build id or mw_digest.h's, in hex (maybe empty), a space, its path. The time is when it was
- * noticed, which can follow its first use: an address belongs to the first module that covers it and
- * had not been unloaded by then.
+ * A loaded ELF file. Text: its build id or mw_digest.h's, in hex (maybe empty), a space, its path. The time
+ * is when it was noticed, which can follow its first use: an address belongs to the first module that covers
+ * it and had not been unloaded by then.
  */
 struct mw_module_record {
     uint64_t time_ns, start, end, bias, file_bytes, file_mtime_ns;

@@ -5,7 +5,6 @@
 #include "mw_format.h"
 
 #include <linux/perf_event.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -41,7 +40,7 @@ static inline const uint64_t *mw_perf_take(struct mw_perf_cursor *cursor, uint64
 {
     if (words > (uint64_t)(cursor->end - cursor->at)) {
         cursor->overrun = true;
-        return NULL;
+        return nullptr;
     }
     cursor->at += words;
     return cursor->at - words;
@@ -49,7 +48,7 @@ static inline const uint64_t *mw_perf_take(struct mw_perf_cursor *cursor, uint64
 
 static inline uint64_t mw_perf_word(struct mw_perf_cursor *cursor, uint64_t present)
 {
-    const uint64_t *word = present ? mw_perf_take(cursor, 1) : NULL;
+    const uint64_t *word = present ? mw_perf_take(cursor, 1) : nullptr;
     return word ? *word : 0;
 }
 
@@ -76,14 +75,14 @@ static inline void mw_perf_skip_lists(struct mw_perf_cursor *cursor, const struc
 static inline const uint64_t *mw_perf_regs(struct mw_perf_cursor *cursor, uint64_t present, uint64_t mask)
 {
     uint64_t abi = mw_perf_word(cursor, present);
-    const uint64_t *regs = abi ? mw_perf_take(cursor, __builtin_popcountll(mask)) : NULL;
-    return abi == PERF_SAMPLE_REGS_ABI_64 ? regs : NULL;
+    const uint64_t *regs = abi ? mw_perf_take(cursor, __builtin_popcountll(mask)) : nullptr;
+    return abi == PERF_SAMPLE_REGS_ABI_64 ? regs : nullptr;
 }
 
 static inline uint64_t mw_perf_stack_top(struct mw_perf_cursor *cursor, uint64_t present)
 {
     uint64_t words = mw_perf_word(cursor, present) / 8;
-    const uint64_t *stack = words ? mw_perf_take(cursor, words) : NULL;
+    const uint64_t *stack = words ? mw_perf_take(cursor, words) : nullptr;
     uint64_t bytes_filled = mw_perf_word(cursor, words);
     return stack && bytes_filled >= 8 ? *stack : 0;
 }
@@ -105,7 +104,7 @@ static inline bool mw_perf_parse_sample(const struct mw_perf_layout *layout, con
     mw_perf_word(&cursor, type & PERF_SAMPLE_STREAM_ID);
     out->cpu = (uint32_t)mw_perf_word(&cursor, type & PERF_SAMPLE_CPU);
     out->period = mw_perf_word(&cursor, type & PERF_SAMPLE_PERIOD);
-    out->counts = type & PERF_SAMPLE_READ ? cursor.at : NULL;
+    out->counts = type & PERF_SAMPLE_READ ? cursor.at : nullptr;
     mw_perf_skip_lists(&cursor, layout);
     out->regs = mw_perf_regs(&cursor, type & PERF_SAMPLE_REGS_USER, layout->regs_user);
     out->stack_top = mw_perf_stack_top(&cursor, type & PERF_SAMPLE_STACK_USER);

@@ -3,8 +3,6 @@
 #ifndef MW_PLAN_H
 #define MW_PLAN_H
 
-#include <stdbool.h>
-
 #define MW_PLAN_MAGIC "memwatch-plan"
 #define MW_PLAN_VERSION 1
 

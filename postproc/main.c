@@ -34,7 +34,7 @@ static void print_help(FILE *out)
 
 static const struct mw_command *find_command(const char *name, GError **error)
 {
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     size_t least = 3;
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(name, commands[i]->name))
@@ -51,12 +51,12 @@ static const struct mw_command *find_command(const char *name, GError **error)
         mw_fail(error, "'%s' is not a command; did you mean '%s'?", name, nearest);
     else
         mw_fail(error, "'%s' is not a command; see 'memwatch --help'", name);
-    return NULL;
+    return nullptr;
 }
 
 static int dispatch(char **words, GError **error)
 {
-    static const char *const help_words[] = { "--help", "-h", "help", NULL };
+    static const char *const help_words[] = { "--help", "-h", "help", nullptr };
     if (!words[0]) {
         print_help(stderr);
         return MW_EXIT_ERROR;
@@ -73,7 +73,7 @@ static int dispatch(char **words, GError **error)
     const struct mw_command *command = find_command(words[wants_help], error);
     if (!command)
         return MW_EXIT_ERROR;
-    char *help[] = { words[1], "--help", NULL };
+    char *help[] = { words[1], "--help", nullptr };
     return command->run(wants_help ? help : words, error);
 }
 
@@ -85,12 +85,12 @@ static void print_as_is(const char *text)
 
 int main(int argc, char **argv)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     setlocale(LC_CTYPE, "");
     g_set_print_handler(print_as_is);
     int status = dispatch(argv + (argc > 0), &error);
-    mw_progress(NULL, 0);
-    if (!error && mw_output_close(stdout, NULL, &error))
+    mw_progress(nullptr, 0);
+    if (!error && mw_output_close(stdout, nullptr, &error))
         return status;
     mw_say("%s", error->message);
     return MW_EXIT_ERROR;

@@ -12,8 +12,8 @@ endif
 
 # Known answers depend on the code generated, so these programs ignore CFLAGS.
 PROGRAM_FLAGS = -O2 -g -Wall -Wextra $(WERROR) -pthread
-PROGRAM_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude $(PROGRAM_FLAGS)
-PROGRAM_CXXFLAGS = -std=gnu++17 -Iinclude $(PROGRAM_FLAGS)
+PROGRAM_CFLAGS = -std=gnu23 -D_GNU_SOURCE -Iinclude $(PROGRAM_FLAGS)
+PROGRAM_CXXFLAGS = -std=gnu++23 -Iinclude $(PROGRAM_FLAGS)
 PROGRAM_SOURCES = $(wildcard $(addprefix tests/programs/*.,c cc f90))
 
 $(PROGRAMS)/%: tests/programs/%.c

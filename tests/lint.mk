@@ -12,13 +12,18 @@ OTHER_ARCH_FILES = $(filter-out preload/arch/$(ARCH)/%,$(wildcard preload/arch/*
 lint: lint-format lint-shell lint-js lint-tidy
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES) $(call find_code,*.h)
+	@clang-format-22 --dry-run --Werror $(C_FILES) $(call find_code,*.h)
 
 lint-shell:
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(sort $(SHELL_FILES))
 
-lint-js:
-	$(if $(JS_FILES),tsc --allowJs --checkJs --noEmit --strict --target es2020 $(JS_FILES))
+TSC = .ci/node_modules/.bin/tsc
+
+$(TSC): .ci/package-lock.json
+	npm ci --prefix .ci --engine-strict --silent
+
+lint-js: $(TSC)
+	$(TSC) --allowJs --checkJs --noEmit --strict --target es2024 $(JS_FILES)
 
 lint-tidy: $(addprefix tidy/,$(filter-out $(OTHER_ARCH_FILES),$(C_FILES)))
 
@@ -28,4 +33,4 @@ tidy/examples/%.c tidy/tests/guest/%.c tidy/tests/programs/%.c: TIDY_FLAGS = $(P
 tidy/%.cc: TIDY_FLAGS = $(PROGRAM_CXXFLAGS) -fopenmp -fsized-deallocation
 
 tidy/%: %
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) $(CPPFLAGS) -fno-caret-diagnostics
+	@clang-tidy-22 --quiet $< -- $(TIDY_FLAGS) $(CPPFLAGS) -fno-caret-diagnostics

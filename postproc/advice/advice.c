@@ -52,8 +52,8 @@ static double last_cache_bytes(const struct mw_trace *trace)
     const struct mw_host *host = trace->hosts->pdata[0];
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         const char *kibibytes = g_hash_table_lookup(host->facts, paths[i]);
-        if (kibibytes && g_ascii_strtoull(kibibytes, NULL, 10))
-            return (double)g_ascii_strtoull(kibibytes, NULL, 10) * 1024;
+        if (kibibytes && g_ascii_strtoull(kibibytes, nullptr, 10))
+            return (double)g_ascii_strtoull(kibibytes, nullptr, 10) * 1024;
     }
     return USUAL_LAST_CACHE_BYTES;
 }
@@ -145,7 +145,7 @@ static const struct mw_frame *start_routine(const struct mw_profile *profile, co
 {
     const struct mw_thread *thread = profile->trace->threads->pdata[access->thread];
     if (!thread->record.start_routine)
-        return NULL;
+        return nullptr;
     return mw_symbols_frame(profile->symbols,
                             mw_symbols_line(profile->symbols, thread->image, thread->record.time_ns,
                                             thread->record.start_routine, 0));
@@ -172,7 +172,7 @@ static void judge_owned(const struct mw_profile *profile, struct mw_advice *advi
         return;
     advise_placement(advice, is_divided ? MW_ACTION_PARALLEL_INIT : MW_ACTION_ALLOCATE_LOCAL, remote_after,
                      usage->top_user_node);
-    const struct mw_frame *change = NULL;
+    const struct mw_frame *change = nullptr;
     if (wanders(usage)) {
         advice->pattern = MW_PATTERN_WANDERING;
         advice->action = MW_ACTION_PIN;
@@ -275,7 +275,7 @@ static void judge_objects(struct mw_diagnosis *diagnosis)
     struct judge judge = { diagnosis, cache_bytes / 2, sees_stores(diagnosis) };
     diagnosis->cache_bytes = MIN(cache_bytes / CACHE_PARTS, MOST_CACHE_BYTES);
     g_autoptr(GPtrArray) hottest = g_ptr_array_new();
-    g_ptr_array_extend(hottest, diagnosis->examined, NULL, NULL);
+    g_ptr_array_extend(hottest, diagnosis->examined, nullptr, nullptr);
     g_ptr_array_sort(hottest, by_heat);
     for (guint i = 0; i < hottest->len; i++) {
         struct mw_advice *advice = hottest->pdata[i];
@@ -293,7 +293,7 @@ static void withdraw_trifles(struct mw_diagnosis *diagnosis)
         if (advice->action != MW_ACTION_NONE && (all || advice->stake < LEAST_SHARE)) {
             advice->pattern = MW_PATTERN_NEGLIGIBLE;
             advice->action = MW_ACTION_NONE;
-            advice->change = NULL;
+            advice->change = nullptr;
             advice->has_forecast = false;
             advice->stake = 0;
         }
@@ -324,7 +324,7 @@ struct mw_diagnosis *mw_diagnosis_new(const struct mw_profile *profile)
     struct mw_diagnosis *diagnosis = g_new0(struct mw_diagnosis, 1);
     diagnosis->profile = profile;
     diagnosis->examined = g_ptr_array_new_with_free_func(free_advice);
-    diagnosis->of_object = g_hash_table_new(NULL, NULL);
+    diagnosis->of_object = g_hash_table_new(nullptr, nullptr);
     mw_workers_init(&diagnosis->workers, profile->trace);
     examine(diagnosis);
     judge_objects(diagnosis);

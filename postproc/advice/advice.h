@@ -37,11 +37,11 @@ struct mw_advice {
     const struct mw_object *object;
     enum mw_pattern pattern;
     enum mw_action action;
-    const struct mw_frame *change; /* or NULL */
+    const struct mw_frame *change; /* or nullptr */
     double stake;                  /* the share of the run's samples that the action is aimed at */
     bool has_forecast;
     double remote_after, busiest_after;
-    /* The findings behind it. `usage.points` is NULL for an object that had too few samples to look at. */
+    /* The findings behind it. `usage.points` is nullptr for an object that had too few samples to look at. */
     struct mw_usage usage;
     struct mw_ownership ownership;
     struct mw_contention contention;

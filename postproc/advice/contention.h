@@ -21,7 +21,7 @@ struct mw_contention {
     double true_samples;  /* on lines whose written bytes several threads use */
     unsigned false_lines;
     double worst_samples;
-    GArray *worst_line; /* struct mw_field: the falsely shared line with most samples, or NULL */
+    GArray *worst_line; /* struct mw_field: the falsely shared line with most samples, or nullptr */
 };
 
 struct mw_contender {

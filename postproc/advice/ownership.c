@@ -75,7 +75,7 @@ typedef uint64_t key_function(const struct mw_point *point, double period);
 static struct affinity affinity_by(const struct test *test, key_function *key, double period)
 {
     GArray *points = test->usage->points;
-    struct pairs neighbours = { 0 }, twins = { 0 }, coeval = { 0 };
+    struct pairs neighbours = { 0 }, twins = { 0 }, coeval = {};
     for (guint i = 0; i < points->len; i++)
         mw_point_at(points, i)->key = key(mw_point_at(points, i), period);
     mw_points_sort(points);
@@ -99,27 +99,23 @@ uint64_t mw_point_depth(const struct mw_point *point)
                          MW_FULL_DEPTH);
 }
 
-static uint64_t block_key(const struct mw_point *point, double period)
+static uint64_t block_key(const struct mw_point *point, double)
 {
-    (void)period;
     return point->place - point->access->offset;
 }
 
-static uint64_t page_key(const struct mw_point *point, double period)
+static uint64_t page_key(const struct mw_point *point, double)
 {
-    (void)period;
     return point->place / MW_PAGE_BYTES;
 }
 
-static uint64_t address_key(const struct mw_point *point, double period)
+static uint64_t address_key(const struct mw_point *point, double)
 {
-    (void)period;
     return point->place;
 }
 
-static uint64_t depth_key(const struct mw_point *point, double period)
+static uint64_t depth_key(const struct mw_point *point, double)
 {
-    (void)period;
     return mw_point_depth(point);
 }
 

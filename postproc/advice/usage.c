@@ -22,7 +22,7 @@
 
 void mw_workers_init(struct mw_workers *workers, const struct mw_trace *trace)
 {
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(nullptr, nullptr);
     *workers = (struct mw_workers){ g_new(uint32_t, trace->threads->len), 0 };
     for (guint i = 0; i < trace->threads->len; i++) {
         const struct mw_thread *thread = trace->threads->pdata[i];
@@ -110,7 +110,7 @@ static void leave_out_serial_work(struct mw_usage *usage, const struct mw_profil
 {
     GArray *all = usage->concurrent;
     uint32_t lead = mw_point_at(all, 0)->worker;
-    g_autoptr(GHashTable) common_lines = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) common_lines = g_hash_table_new(nullptr, nullptr);
     guint first = all->len, last = 0, others = 0;
     for (guint i = 0; i < all->len; i++) {
         if (may_be_set_up(mw_point_at(all, i), lead, workers))
@@ -138,7 +138,7 @@ static void leave_out_serial_work(struct mw_usage *usage, const struct mw_profil
  */
 static void leave_out_echoes(GArray *points)
 {
-    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) latest = g_hash_table_new(nullptr, nullptr);
     guint kept = 0;
     for (guint i = 0; i < points->len; i++) {
         struct mw_point point = *mw_point_at(points, i);
@@ -174,7 +174,7 @@ static void find_upcoming_store(struct mw_usage *usage, const GArray *stores)
     for (guint i = 0, count = 0; stores && i < stores->len && !usage->store; i++) {
         const struct mw_upcoming_store *store = &g_array_index(stores, struct mw_upcoming_store, i);
         count += store->time_ns >= from_ns && store->time_ns <= to_ns;
-        usage->store = count >= wanted ? store : NULL;
+        usage->store = count >= wanted ? store : nullptr;
     }
 }
 
@@ -208,7 +208,7 @@ static void measure_workers(struct mw_usage *usage)
 
 static void measure_nodes(struct mw_usage *usage)
 {
-    double asked[MW_MAX_NODES + 1] = { 0 }, served[MW_MAX_NODES + 1] = { 0 };
+    double asked[MW_MAX_NODES + 1] = { 0 }, served[MW_MAX_NODES + 1] = {};
     for (guint i = 0; i < usage->points->len; i++) {
         const struct mw_access *access = mw_point_at(usage->points, i)->access;
         asked[access->cpu_node] += 1.0 / usage->points->len;

@@ -33,14 +33,15 @@ struct mw_usage {
     double same_node;                 /* the chance that two points come from one node */
     double strayed;                   /* made away from the node where their worker mostly was */
     double written;                   /* in the later part of the object's use */
-    const struct mw_upcoming_store *store; /* one of many that code was heading for in that part, or NULL */
+    const struct mw_upcoming_store
+        *store;    /* one of many that code was heading for in that part, or nullptr */
     double missed; /* served from beyond the caches; negative without hardware's word */
     double hot_bytes;
     uint64_t placed;
     double remote, busiest;
     uint8_t busiest_node;
     double self_touched;           /* of the remote points: on pages that their own worker touched first */
-    const struct mw_access *touch; /* a remote access with the commonest first touch, or NULL */
+    const struct mw_access *touch; /* a remote access with the commonest first touch, or nullptr */
 };
 
 void mw_workers_init(struct mw_workers *workers, const struct mw_trace *trace);

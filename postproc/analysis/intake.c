@@ -14,7 +14,7 @@
 /* A sample on its way to its object. */
 struct arrival {
     struct mw_access access;
-    struct mw_object *object; /* NULL while only the site is known */
+    struct mw_object *object; /* nullptr while only the site is known */
     int site;
 };
 
@@ -112,11 +112,11 @@ static struct mw_object *global_at(struct builder *builder, const struct mw_imag
                                    const struct mw_sample_record *sample, struct mw_access *access)
 {
     if (sample->site || (sample->flags & MW_SAMPLE_LATE))
-        return NULL;
+        return nullptr;
     const struct mw_global *global = mw_symbols_global(builder->profile->symbols, image, sample->time_ns,
                                                        sample->address, &access->offset);
     if (!global)
-        return NULL;
+        return nullptr;
     access->block_bytes = global->bytes;
     return mw_objects_of_global(&builder->objects, global);
 }
@@ -150,7 +150,7 @@ static const struct arrival *take_access(struct builder *builder, const struct m
         !(sample->flags & MW_SAMPLE_LATE))
         arrival->access.page_node = mw_nodes_of_id(profile->nodes, sample->node_plus_1 - 1);
     arrival->site = site_of(builder, image, sample, &arrival->access);
-    arrival->object = arrival->site < 0 ? global_at(builder, image, sample, &arrival->access) : NULL;
+    arrival->object = arrival->site < 0 ? global_at(builder, image, sample, &arrival->access) : nullptr;
     if (arrival->site >= 0 || arrival->object) {
         uint64_t ip = sample->ip - ((sample->flags & MW_SAMPLE_IP_AFTER) != 0);
         arrival->access.frame = mw_symbols_line(profile->symbols, image, sample->time_ns, ip, sample->caller);
@@ -167,7 +167,7 @@ static void take_turn(struct builder *builder, const struct mw_thread *thread,
     struct mw_profile *profile = builder->profile;
     uint32_t loop =
         mw_symbols_line(profile->symbols, thread->image, sample->time_ns, sample->ip - sample->into_loop, 0);
-    struct mw_object *object = NULL;
+    struct mw_object *object = nullptr;
     if (arrival)
         object = arrival->object ? arrival->object : builder->objects.of_site[arrival->site];
     mw_traffic_add(builder->traffic, thread->index, profile->threads[thread->index].samples, loop, sample,
@@ -218,7 +218,7 @@ static void deliver_stores(const struct builder *builder)
         struct mw_object *object = builder->profile->objects->pdata[i];
         GArray *stores =
             g_hash_table_lookup(builder->stores, object->global ? (const void *)object->global : object);
-        object->upcoming_stores = stores ? g_array_ref(stores) : NULL;
+        object->upcoming_stores = stores ? g_array_ref(stores) : nullptr;
     }
 }
 
@@ -232,7 +232,7 @@ static void take_sample(const struct mw_seat *seat, const struct mw_sample_recor
     profile->samples++;
     load->samples++;
     load->node = mw_nodes_of_seat(profile->nodes, seat);
-    const struct arrival *arrival = sample->address ? take_access(builder, seat, sample) : NULL;
+    const struct arrival *arrival = sample->address ? take_access(builder, seat, sample) : nullptr;
     if (!arrival && (sample->flags & MW_SAMPLE_UNRESOLVED))
         take_unresolved(builder, seat->thread->image, sample);
     if (sample->store_address)
@@ -262,7 +262,7 @@ static void count_access(struct mw_profile *profile, struct mw_object *object, c
 
 static void place_object(struct mw_profile *profile, const struct mw_placer *placer, struct mw_object *object)
 {
-    const struct mw_site *site = object->sites && object->sites->len ? object->sites->pdata[0] : NULL;
+    const struct mw_site *site = object->sites && object->sites->len ? object->sites->pdata[0] : nullptr;
     for (size_t i = 0; i < object->count; i++) {
         mw_placer_place(placer, site, &object->accesses[i]);
         count_access(profile, object, &object->accesses[i]);
@@ -285,8 +285,9 @@ static void place_samples(struct builder *builder)
 
 void mw_intake_samples(struct mw_profile *profile)
 {
-    g_autoptr(GHashTable) unresolved = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) stores = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) unresolved = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) stores =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref);
     struct builder builder = { .profile = profile,
                                .stores = stores,
                                .unresolved = unresolved,

@@ -2,7 +2,6 @@
 #ifndef MW_LEVEL_H
 #define MW_LEVEL_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* In the order of the JSON report's run.levels. */

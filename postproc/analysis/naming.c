@@ -50,7 +50,8 @@ static void note_usage(struct namer *namer, const struct mw_frame *frame, const 
     if (!usage) {
         usage = g_new0(struct usage, 1);
         usage->line = frame;
-        usage->has_wrapper_name = frame->plain && g_regex_match(namer->wrapper_names, frame->plain, 0, NULL);
+        usage->has_wrapper_name =
+            frame->plain && g_regex_match(namer->wrapper_names, frame->plain, 0, nullptr);
         usage->ends_in_alloc = frame->plain && (g_str_has_suffix(frame->plain, "alloc") ||
                                                 g_str_has_suffix(frame->plain, "Alloc"));
         g_hash_table_insert(namer->usages, (char *)frame->function, usage);
@@ -88,7 +89,7 @@ static const struct mw_frame *choose_site(struct namer *namer, const struct mw_o
             break;
         }
     }
-    return own->len ? own->pdata[chosen] : NULL;
+    return own->len ? own->pdata[chosen] : nullptr;
 }
 
 /* A site in a stripped module says little by itself, so the closest caller with a name is added. */
@@ -107,14 +108,14 @@ static char *site_label(const struct mw_object *object)
 static char *name_of(const struct mw_object *object)
 {
     const struct mw_site *site = object->sites->pdata[0];
-    g_autofree char *label = object->site ? site_label(object) : NULL;
+    g_autofree char *label = object->site ? site_label(object) : nullptr;
     if (site->text && (site->flags & MW_SITE_NAMED))
         return g_strdup(site->text);
     if (site->kind == MW_SITE_STACK && !object->site)
         return g_strdup("main thread's stack");
     if (site->kind == MW_SITE_STACK)
         return g_strconcat(object->site->plain ? "stack of " : "stack of a thread from ",
-                           object->site->function, NULL);
+                           object->site->function, nullptr);
     if (site->kind == MW_SITE_TLS)
         return g_strdup("thread-local storage");
     if (site->kind == MW_SITE_ALLOCATOR)
@@ -128,16 +129,16 @@ static char *name_of(const struct mw_object *object)
 
 void mw_name_objects(GPtrArray *objects, struct mw_symbols *symbols)
 {
-    g_autoptr(GHashTable) usages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) usages = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     g_autoptr(GPtrArray) own = g_ptr_array_new();
     g_autoptr(GRegex) wrapper_names = g_regex_new("(m|c|re)alloc(?!at)|memalign|strn?dup|^[px]alloc0?$|^"
                                                   "allocate$|aligned_?alloc|^g_(slice_alloc|memdup)",
-                                                  G_REGEX_CASELESS, 0, NULL);
+                                                  G_REGEX_CASELESS, 0, nullptr);
     struct namer namer = { usages, wrapper_names, own };
     for (guint i = 0; i < objects->len; i++) {
         own_frames(&namer, objects->pdata[i]);
         for (guint j = 0; j < own->len; j++)
-            note_usage(&namer, own->pdata[j], j + 1 < own->len ? own->pdata[j + 1] : NULL);
+            note_usage(&namer, own->pdata[j], j + 1 < own->len ? own->pdata[j + 1] : nullptr);
     }
     for (guint i = 0; i < objects->len; i++) {
         struct mw_object *object = objects->pdata[i];
@@ -161,7 +162,7 @@ static void tell_from(struct mw_object *object, const struct mw_object *other)
     while (i < object->stack->len && j < other->stack->len &&
            mw_frame_same_call(object->stack->pdata[i], other->stack->pdata[j]))
         i++, j++;
-    const struct mw_frame *frame = i < object->stack->len ? object->stack->pdata[i] : NULL;
+    const struct mw_frame *frame = i < object->stack->len ? object->stack->pdata[i] : nullptr;
     if (frame && frame != object->site && frame->origin != MW_ORIGIN_RUNTIME &&
         i > depth_of(object, object->via))
         object->via = frame;
@@ -170,7 +171,7 @@ static void tell_from(struct mw_object *object, const struct mw_object *other)
 /* In the order of their keys, the namesake that shares most of a path is its neighbour. */
 void mw_tell_namesakes_apart(GPtrArray *objects)
 {
-    g_autoptr(GHashTable) last_of_name = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) last_of_name = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < objects->len; i++) {
         struct mw_object *object = objects->pdata[i], *last = g_hash_table_lookup(last_of_name, object->name);
         if (!object->count || !object->site || object->global)

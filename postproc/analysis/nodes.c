@@ -31,7 +31,7 @@ static bool is_alive(const struct mw_image *image, uint64_t time_ns)
 static void seat_processes(struct mw_nodes *nodes, const struct mw_host *host)
 {
     g_autoptr(GPtrArray) slots = g_ptr_array_new();
-    g_autoptr(GHashTable) slot_of_pid = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) slot_of_pid = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < host->images->len; i++) {
         const struct mw_image *image = host->images->pdata[i];
         void *pid = GSIZE_TO_POINTER(image->record.pid);

@@ -17,7 +17,7 @@ enum mw_placement {
 
 struct mw_node {
     unsigned id;
-    const char *cpus; /* the kernel's list; NULL for a virtual node */
+    const char *cpus; /* the kernel's list; nullptr for a virtual node */
     bool has_cpus, has_memory;
     bool is_tier;                    /* memory that is local to no CPU */
     uint8_t home;                    /* itself, or if it has no memory the nearest node that has */

@@ -67,7 +67,7 @@ static void append_frame(GString *key, GString *position, const struct mw_frame 
  */
 bool mw_path_is_runtimes(const GPtrArray *stack)
 {
-    const struct mw_frame *innermost = stack->len ? stack->pdata[0] : NULL;
+    const struct mw_frame *innermost = stack->len ? stack->pdata[0] : nullptr;
     return innermost && innermost->binary && innermost->binary->origin == MW_ORIGIN_RUNTIME &&
            !strstr(innermost->binary->name, "c++");
 }
@@ -96,13 +96,13 @@ static void append_frames(GString *key, GString *position, const GPtrArray *stac
  * copies. */
 static uint64_t call_in_statement(const GPtrArray *stack)
 {
-    const struct mw_frame *frame = stack->len ? stack->pdata[0] : NULL;
+    const struct mw_frame *frame = stack->len ? stack->pdata[0] : nullptr;
     return frame && frame->compiler && strstr(frame->compiler, "Fortran") ? frame->address : 0;
 }
 
 static struct path path_of(struct mw_symbols *symbols, const struct mw_site *site)
 {
-    GString *key = g_string_new(NULL), *position = g_string_new(NULL);
+    GString *key = g_string_new(nullptr), *position = g_string_new(nullptr);
     GPtrArray *stack = g_ptr_array_sized_new(site->depth);
     mw_symbols_path(symbols, site, stack);
     g_string_append_c(key, (char)('0' + site->kind));
@@ -165,7 +165,7 @@ void mw_object_free(void *data)
 
 static void merge_paths(struct mw_objects *objects, GArray *paths)
 {
-    struct mw_object *object = NULL;
+    struct mw_object *object = nullptr;
     unsigned rank = 0;
     g_array_sort(paths, by_call);
     for (guint i = 0; i < paths->len; i++) {
@@ -178,7 +178,7 @@ static void merge_paths(struct mw_objects *objects, GArray *paths)
             object = add_object(objects->profile, path->key, rank);
             object->earlier_in_statement = earlier;
             object->kind = kind_names[site->kind];
-            object->file = site->flags & MW_SITE_NAMED ? NULL : site->text;
+            object->file = site->flags & MW_SITE_NAMED ? nullptr : site->text;
             object->stack = g_ptr_array_ref(path->stack);
         }
         g_ptr_array_add(object->sites, (void *)site);
@@ -196,13 +196,13 @@ static void count_segments(struct mw_objects *objects, const struct mw_segments 
     for (guint i = 0; i < segments->windows->len; i++) {
         const struct mw_window *window = &g_array_index(segments->windows, struct mw_window, i);
         struct mw_object *object =
-            window->site && window->segment ? objects->of_site[window->site->index] : NULL;
+            window->site && window->segment ? objects->of_site[window->site->index] : nullptr;
         if (object)
             object->allocations = object->bytes = object->capacity = 0;
     }
     for (guint i = 0; i < segments->all->len; i++) {
         const struct mw_segment *segment = segments->all->pdata[i];
-        struct mw_object *object = segment->site ? objects->of_site[segment->site->index] : NULL;
+        struct mw_object *object = segment->site ? objects->of_site[segment->site->index] : nullptr;
         if (object) {
             object->allocations++;
             object->bytes += segment->bytes;
@@ -215,8 +215,8 @@ void mw_objects_init(struct mw_objects *objects, struct mw_profile *profile,
                      const struct mw_segments *segments)
 {
     GPtrArray *sites = profile->trace->sites;
-    *objects =
-        (struct mw_objects){ profile, g_new0(struct mw_object *, sites->len), g_hash_table_new(NULL, NULL) };
+    *objects = (struct mw_objects){ profile, g_new0(struct mw_object *, sites->len),
+                                    g_hash_table_new(nullptr, nullptr) };
     g_autoptr(GArray) paths = g_array_sized_new(FALSE, FALSE, sizeof(struct path), sites->len);
     g_array_set_clear_func(paths, clear_path);
     for (guint i = 0; i < sites->len; i++) {

@@ -17,7 +17,7 @@ void mw_placer_clear(struct mw_placer *placer);
 
 /*
  * Takes an access with its cpu_node, born_ns and any measured page_node. Fills in page_node, locality, cause,
- * toucher and touch_frame. `site` is NULL for a global or an address without an owner.
+ * toucher and touch_frame. `site` is nullptr for a global or an address without an owner.
  */
 void mw_placer_place(const struct mw_placer *placer, const struct mw_site *site, struct mw_access *access);
 

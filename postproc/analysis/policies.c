@@ -46,10 +46,10 @@ static const struct mw_policy_record *range_policy(const struct mw_policies *pol
         const struct mw_policy_record *policy =
             mw_spans_latest(policies->ranges[image->index], query->address, time_ns);
         if (policy)
-            return query->own_mapping && policy->time_ns + BIRTH_SLACK_NS < query->born_ns ? NULL : policy;
+            return query->own_mapping && policy->time_ns + BIRTH_SLACK_NS < query->born_ns ? nullptr : policy;
         time_ns = MIN(time_ns, image->record.time_ns);
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct mw_policy_record *policy_in_force(const struct mw_policies *policies,

@@ -45,14 +45,14 @@ static bool check_phase(const struct mw_trace *trace, const char *phase, GError 
             const char *name = g_array_index(phases, struct mw_mark, j).phase;
             if (!g_strcmp0(name, phase))
                 return true;
-            if (name && names->len < most_named && !g_ptr_array_find(names, name, NULL))
+            if (name && names->len < most_named && !g_ptr_array_find(names, name, nullptr))
                 g_ptr_array_add(names, (char *)name);
         }
     }
     if (!names->len)
         return mw_fail(error,
                        "the program marked no phases; mark them through memwatch.h, or use --from and --to");
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names, nullptr);
     g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
     return mw_fail(error, "the run has no phase '%s'; give one of: %s", phase, list);
 }
@@ -79,14 +79,14 @@ struct mw_profile *mw_profile_open(const char *dir, const struct mw_profile_opti
 {
     struct mw_trace *trace = mw_trace_open(dir, options->run, error);
     if (!trace)
-        return NULL;
+        return nullptr;
     struct mw_profile *profile = g_new0(struct mw_profile, 1);
     profile->options = *options;
     profile->trace = trace;
     profile->objects = g_ptr_array_new_with_free_func(mw_object_free);
     if (!check_selection(profile, error)) {
         mw_profile_close(profile);
-        return NULL;
+        return nullptr;
     }
     profile->symbols = mw_symbols_new(trace, options->root);
     profile->nodes = mw_nodes_new(trace, options->nodes);

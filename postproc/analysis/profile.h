@@ -54,7 +54,7 @@ struct mw_access {
     uint16_t locality : 2, cause : 3, level : 4, event : 3, tlb_known : 1, tlb_miss : 1;
 };
 
-_Static_assert(sizeof(struct mw_access) == 56, "memory per sample changed");
+static_assert(sizeof(struct mw_access) == 56, "memory per sample changed");
 
 /* An object's accesses in the loops whose turns could be counted. */
 struct mw_traffic {
@@ -72,10 +72,10 @@ struct mw_upcoming_store {
 struct mw_object {
     char id[17];
     const char *name, *kind;
-    const char *file;              /* the mapped file, or NULL */
+    const char *file;              /* the mapped file, or nullptr */
     GPtrArray *stack;              /* struct mw_frame, innermost first */
-    const struct mw_frame *site;   /* the frame that it is named for, or NULL */
-    const struct mw_frame *via;    /* the caller that tells it from others of the same name, or NULL */
+    const struct mw_frame *site;   /* the frame that it is named for, or nullptr */
+    const struct mw_frame *via;    /* the caller that tells it from others of the same name, or nullptr */
     unsigned earlier_in_statement; /* objects that the same Fortran statement allocates before it */
     GPtrArray *sites;              /* struct mw_site: the raw call paths merged into it; none for a global */
     const struct mw_global *global;
@@ -84,7 +84,7 @@ struct mw_object {
     uint64_t counts[MW_LOCALITIES];
     uint64_t latency, remote_latency; /* sums, in cycles */
     struct mw_traffic traffic;
-    GArray *upcoming_stores;    /* or NULL */
+    GArray *upcoming_stores;    /* or nullptr */
     struct mw_access *accesses; /* a thread's are together, in the order recorded */
     size_t count, capacity;
     bool owns_accesses; /* else they lie in the profile's store */
@@ -97,8 +97,8 @@ struct mw_thread_load {
 };
 
 struct mw_profile_options {
-    const char *run;         /* NULL, "latest", "all" or a name */
-    const char *root;        /* where binaries are looked for first, or NULL */
+    const char *run;         /* nullptr, "latest", "all" or a name */
+    const char *root;        /* where binaries are looked for first, or nullptr */
     unsigned nodes;          /* predict for this many; 0: measure where that is possible */
     uint64_t from_ns, to_ns; /* to_ns 0: to the end */
     const char *phase;

@@ -16,7 +16,7 @@ static void add_windows(struct mw_segments *segments, const struct mw_trace *tra
         const struct mw_mapping_record *mapping =
             &g_array_index(image->mappings, struct mw_mapping_record, i);
         int site = mw_image_site(image, mapping->site);
-        struct mw_window window = { mapping, site < 0 ? NULL : trace->sites->pdata[site],
+        struct mw_window window = { mapping, site < 0 ? nullptr : trace->sites->pdata[site],
                                     g_hash_table_lookup(by_number, &mapping->segment) };
         if (mapping->segment && !window.segment) {
             window.segment = g_new0(struct mw_segment, 1);
@@ -70,5 +70,5 @@ const struct mw_window *mw_segments_window(const struct mw_segments *segments, c
                                            uint64_t address, uint64_t time_ns)
 {
     const struct mw_window *window = mw_spans_latest(segments->spans[image->index], address, time_ns);
-    return window && window->segment ? window : NULL;
+    return window && window->segment ? window : nullptr;
 }

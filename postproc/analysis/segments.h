@@ -5,7 +5,7 @@
 #include "trace/trace.h"
 
 struct mw_segment {
-    const struct mw_site *site; /* where it was first mapped, or NULL */
+    const struct mw_site *site; /* where it was first mapped, or nullptr */
     uint64_t bytes;
     struct mw_spans *faults, *hints; /* by offset, from every process; filled in by touches.c */
 };
@@ -13,7 +13,7 @@ struct mw_segment {
 /* A range of one image that shows part of a segment. */
 struct mw_window {
     const struct mw_mapping_record *mapping;
-    const struct mw_site *site; /* or NULL */
+    const struct mw_site *site; /* or nullptr */
     struct mw_segment *segment;
 };
 
@@ -27,7 +27,7 @@ struct mw_segments {
 struct mw_segments *mw_segments_new(const struct mw_trace *trace);
 void mw_segments_free(struct mw_segments *segments);
 
-/* NULL where no segment was mapped at that time. */
+/* nullptr where no segment was mapped at that time. */
 const struct mw_window *mw_segments_window(const struct mw_segments *segments, const struct mw_image *image,
                                            uint64_t address, uint64_t time_ns);
 

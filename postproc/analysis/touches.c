@@ -99,7 +99,7 @@ static const struct mw_touch *placing_fault(const struct image_index *index,
     for (int step = 0; touch && touch->kind <= MW_TOUCH_FAULT_DOWN && step < MAX_STEPS; step++) {
         uint64_t fork_ns = spent_fork_before(index, touch);
         const struct mw_touch *before =
-            fork_ns ? mw_spans_latest(index->faults, query->address, touch->time_ns - 1) : NULL;
+            fork_ns ? mw_spans_latest(index->faults, query->address, touch->time_ns - 1) : nullptr;
         if (!before || before->time_ns >= fork_ns || before->end_ns < query->born_ns)
             break;
         touch = before;
@@ -139,7 +139,7 @@ static struct mw_evidence trace_back(const struct mw_touches *touches, struct mw
             query.image = query.image->parent;
         }
     }
-    return (struct mw_evidence){ .touch = NULL };
+    return (struct mw_evidence){ .touch = nullptr };
 }
 
 static struct mw_evidence find_private(const struct mw_touches *touches, const struct mw_page_query *query)
@@ -170,7 +170,7 @@ static struct mw_evidence find_private(const struct mw_touches *touches, const s
         (near.address == query->address || (hinted ^ query->address) < HUGE_PAGE_BYTES))
         near.address = hinted;
     return (struct mw_evidence){ .touch = near.address != query->address ? trace_back(touches, near).touch
-                                                                         : NULL };
+                                                                         : nullptr };
 }
 
 /* Whether faults were lost where pages change hands every so often, so that neighbours say nothing. */
@@ -182,7 +182,7 @@ static bool is_lost_among_turns(const struct image_index *index, const struct mw
     uint64_t edge = mw_spans_nearest(index->faults, query->address, low, low + query->block_bytes);
     const struct mw_touch *touch = mw_spans_latest(index->faults, edge, query->time_ns);
     const uint64_t *loss_ns =
-        touch ? mw_last_until(query->image->touch_losses, touch->end_ns + BEFORE_LOSS_NS) : NULL;
+        touch ? mw_last_until(query->image->touch_losses, touch->end_ns + BEFORE_LOSS_NS) : nullptr;
     if (!loss_ns || *loss_ns + AFTER_LOSS_NS < touch->time_ns)
         return false;
     bool is_below = edge < query->address;
@@ -194,8 +194,8 @@ static bool is_lost_among_turns(const struct image_index *index, const struct mw
         if (probe - low >= query->block_bytes)
             break;
         touch = mw_spans_latest(index->faults, probe, query->time_ns);
-        turns += toucher != (touch ? touch->seat.thread : NULL);
-        toucher = touch ? touch->seat.thread : NULL;
+        turns += toucher != (touch ? touch->seat.thread : nullptr);
+        toucher = touch ? touch->seat.thread : nullptr;
     }
     return turns >= LEAST_TURNS;
 }
@@ -220,7 +220,7 @@ struct mw_evidence mw_touches_find(const struct mw_touches *touches, const struc
     struct mw_evidence found = query->window ? find_shared(query) : find_private(touches, query);
     /* A thread's first faults come before it is watched, so an older one is from an earlier mapping. */
     if (query->is_stack && found.touch && found.touch->end_ns < query->born_ns)
-        found.touch = NULL;
+        found.touch = nullptr;
     if (!found.certain && !query->window && !(found.touch && found.touch->kind == MW_TOUCH_READ_INTO) &&
         is_lost_among_turns(&touches->images[query->image->index], query))
         return (struct mw_evidence){ .is_lost = true };

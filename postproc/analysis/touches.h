@@ -12,11 +12,11 @@ struct mw_page_query {
     uint64_t born_ns;                  /* 0: not known */
     bool own_mapping;                  /* the block is a mapping of its own, so older pages there are gone */
     bool is_stack;
-    const struct mw_window *window; /* NULL for private memory */
+    const struct mw_window *window; /* nullptr for private memory */
 };
 
 struct mw_evidence {
-    const struct mw_touch *touch; /* NULL: none */
+    const struct mw_touch *touch; /* nullptr: none */
     bool certain;                 /* a fault on this very page */
     bool is_lost;                 /* there was one, and no guess can stand in for it */
 };

@@ -71,7 +71,7 @@ static void free_loop(void *loop)
 struct mw_traffic_counter *mw_traffic_begin(void)
 {
     struct mw_traffic_counter *counter = g_new(struct mw_traffic_counter, 1);
-    counter->loops = g_hash_table_new_full(NULL, NULL, NULL, free_loop);
+    counter->loops = g_hash_table_new_full(nullptr, nullptr, nullptr, free_loop);
     return counter;
 }
 
@@ -117,8 +117,8 @@ void mw_traffic_add(struct mw_traffic_counter *counter, uint32_t thread, uint64_
     struct loop *loop = find_or_add(counter->loops, GUINT_TO_POINTER(loop_key), sizeof(*loop));
     struct sighting now = { thread + 1, number, loop->last.turn + sample->turns, sample->address };
     if (!loop->samples++) {
-        loop->streams = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-        loop->stream_samples_at = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        loop->streams = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
+        loop->stream_samples_at = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     }
     if (!(sample->flags & MW_SAMPLE_LOOP_BEGUN_AGAIN))
         note_move(loop, now);
@@ -168,12 +168,11 @@ static void add_presence(void *key, void *samples_here, void *loop)
         pow(*(uint32_t *)samples_here, 2) / ((struct loop *)loop)->samples_at[(size_t)key % SPOTS];
 }
 
-static void credit_objects(void *key, void *value, void *unused)
+static void credit_objects(void *key, void *value, void *)
 {
     const struct loop *loop = value;
     double turns = count_turns(loop);
     GHashTableIter streams;
-    (void)unused;
     g_hash_table_foreach(loop->stream_samples_at, add_presence, value);
     for (g_hash_table_iter_init(&streams, loop->streams); g_hash_table_iter_next(&streams, &key, &value);) {
         const struct stream *stream = value;
@@ -192,7 +191,7 @@ static void credit_objects(void *key, void *value, void *unused)
 
 void mw_traffic_finish(struct mw_traffic_counter *counter)
 {
-    g_hash_table_foreach(counter->loops, credit_objects, NULL);
+    g_hash_table_foreach(counter->loops, credit_objects, nullptr);
     g_hash_table_unref(counter->loops);
     g_free(counter);
 }

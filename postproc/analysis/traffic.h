@@ -10,7 +10,7 @@ struct mw_traffic_counter *mw_traffic_begin(void);
 
 /*
  * Takes each sample that is in a loop, a thread at a time and in order. `number` is its place among all of
- * the thread's. `loop` is a small number for the loop, the same in every process. `object` may be NULL.
+ * the thread's. `loop` is a small number for the loop, the same in every process. `object` may be nullptr.
  */
 void mw_traffic_add(struct mw_traffic_counter *counter, uint32_t thread, uint64_t number, uint32_t loop,
                     const struct mw_sample_record *sample, struct mw_object *object);

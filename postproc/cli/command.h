@@ -18,9 +18,9 @@ struct mw_command {
 };
 
 /*
- * Parses the options in `entries` and `more_entries` (either may be NULL), and answers --help. Returns the
- * operands, to be freed with g_strfreev, or NULL. Use G_OPTION_ARG_FILENAME for every text option: it takes
- * the bytes as they are in any locale.
+ * Parses the options in `entries` and `more_entries` (either may be nullptr), and answers --help. Returns the
+ * operands, to be freed with g_strfreev, or nullptr. Use G_OPTION_ARG_FILENAME for every text option: it
+ * takes the bytes as they are in any locale.
  */
 char **mw_command_parse(const struct mw_command *command, char **argv, const GOptionEntry *entries,
                         const GOptionEntry *more_entries, GError **error);

@@ -24,5 +24,5 @@ const void *mw_format_find(struct mw_format_table table, const char *name, const
         return table.rows;
     g_autofree char *names = mw_format_names(table);
     mw_fail(error, "--format is '%s'; give one of: %s", name, names);
-    return NULL;
+    return nullptr;
 }

@@ -19,7 +19,7 @@ struct mw_format_table {
 /* "text, json, ...", as a new string. */
 char *mw_format_names(struct mw_format_table table);
 
-/* By name; without one, by the path's extension; else the first. `name` and `path` may be NULL. */
+/* By name; without one, by the path's extension; else the first. `name` and `path` may be nullptr. */
 const void *mw_format_find(struct mw_format_table table, const char *name, const char *path, GError **error);
 
 #endif

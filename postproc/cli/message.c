@@ -22,7 +22,7 @@ void mw_say(const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *printable = mw_printable(text, -1);
-    mw_progress(NULL, 0);
+    mw_progress(nullptr, 0);
     fprintf(stderr, "memwatch: %s\n", printable);
 }
 

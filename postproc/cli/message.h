@@ -3,7 +3,6 @@
 #define MW_MESSAGE_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 #define MW_ERROR g_quark_from_static_string("memwatch")
 
@@ -16,7 +15,7 @@ void mw_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* A new valid UTF-8 copy of a user's text, with control characters replaced. Negative bytes: all of it. */
 char *mw_printable(const char *text, gssize bytes);
 
-/* Shows how far long work has come, when stderr is a terminal. A NULL step clears the line. */
+/* Shows how far long work has come, when stderr is a terminal. A nullptr step clears the line. */
 void mw_progress(const char *step, double fraction);
 
 #endif

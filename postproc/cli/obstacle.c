@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -19,16 +18,16 @@ static const char *privilege_obstacle(const char *path)
     if (stat(path, &status) == 0 && (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
                                      ((status.st_mode & S_ISGID) && status.st_gid != getgid())))
         return "it is setuid or setgid, so the loader ignores LD_PRELOAD; run a copy without that bit";
-    if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
+    if (getuid() != 0 && getxattr(path, "security.capability", nullptr, 0) > 0)
         return "it has file capabilities, so the loader ignores LD_PRELOAD; run a copy without them";
-    return NULL;
+    return nullptr;
 }
 
 static const char *elf_obstacle(Elf *elf, int fd, const char *path)
 {
     size_t count = 0;
     if (elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &count) != 0)
-        return NULL;
+        return nullptr;
     if (gelf_getclass(elf) != ELFCLASS64)
         return "it is a 32-bit program; build it for 64 bits";
     for (size_t i = 0; i < count; i++) {
@@ -41,7 +40,7 @@ static const char *elf_obstacle(Elf *elf, int fd, const char *path)
         return privilege_obstacle(path);
     }
     /* The loader itself has no interpreter, and preloads into the program that it is given. */
-    return strstr(path, "/ld-linux") ? NULL
+    return strstr(path, "/ld-linux") ? nullptr
                                      : "it is statically linked, so it loads no library; link it dynamically";
 }
 
@@ -50,14 +49,14 @@ static char *obstacle_of(const char *path, int interpreters)
     char line[SCRIPT_LINE_BYTES] = "";
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return NULL;
+        return nullptr;
     bool is_script = read(fd, line, sizeof(line) - 1) > 0 && g_str_has_prefix(line, "#!");
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
     const char *cause = elf_obstacle(elf, fd, path);
     elf_end(elf);
     close(fd);
     if (!is_script || !interpreters)
-        return cause ? g_strdup_printf("%s: %s", path, cause) : NULL;
+        return cause ? g_strdup_printf("%s: %s", path, cause) : nullptr;
     char *interpreter = g_strchug(line + strlen("#!"));
     interpreter[strcspn(interpreter, " \t\n")] = '\0';
     return obstacle_of(interpreter, interpreters - 1);

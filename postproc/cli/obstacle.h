@@ -3,7 +3,7 @@
 #ifndef MW_OBSTACLE_H
 #define MW_OBSTACLE_H
 
-/* "FILE: cause; remedy" as a new string, or NULL. A script is judged by its interpreter. */
+/* "FILE: cause; remedy" as a new string, or nullptr. A script is judged by its interpreter. */
 char *mw_preload_obstacle(const char *path);
 
 #endif

@@ -7,7 +7,7 @@
 
 FILE *mw_output_open(const char *path, GError **error)
 {
-    mw_progress(NULL, 0);
+    mw_progress(nullptr, 0);
     FILE *out = !path || g_str_equal(path, "-") ? stdout : fopen(path, "we");
     if (!out)
         mw_fail(error, "cannot write %s: %s; name another file with -o", path, g_strerror(errno));

@@ -3,10 +3,9 @@
 #define MW_OUTPUT_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdio.h>
 
-/* A NULL path or "-" is standard output. Open late, so that a failed command leaves an old file alone. */
+/* A nullptr path or "-" is standard output. Open late, so that a failed command leaves an old file alone. */
 FILE *mw_output_open(const char *path, GError **error);
 
 /* Reports any write that failed. A reader that went away is not a failure. */

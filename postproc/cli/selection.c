@@ -11,7 +11,7 @@ struct texts {
 bool mw_option_number(const char *flag, const char *text, uint64_t min, uint64_t max, uint64_t *value,
                       GError **error)
 {
-    return !text || g_ascii_string_to_unsigned(text, 10, min, max, value, NULL) ||
+    return !text || g_ascii_string_to_unsigned(text, 10, min, max, value, nullptr) ||
            mw_fail(error, "--%s is '%s'; give a number from %" PRIu64 " to %" PRIu64, flag, text, min, max);
 }
 
@@ -62,7 +62,7 @@ static bool convert(const struct texts *texts, struct mw_profile_options *option
 char **mw_selection_parse(const struct mw_command *command, char **argv, const GOptionEntry *entries,
                           struct mw_profile_options *options, GError **error)
 {
-    struct texts texts = { 0 };
+    struct texts texts = {};
     const GOptionEntry shared[] = {
         { "nodes", 0, 0, G_OPTION_ARG_FILENAME, &texts.nodes,
           "predict for N nodes (default: measure, or else 2)", "N" },
@@ -82,5 +82,5 @@ char **mw_selection_parse(const struct mw_command *command, char **argv, const G
     bool valid = operands && convert(&texts, options, error);
     for (const GOptionEntry *entry = shared; entry->long_name; entry++)
         g_free(*(char **)entry->arg_data);
-    return valid ? g_steal_pointer(&operands) : NULL;
+    return valid ? g_steal_pointer(&operands) : nullptr;
 }

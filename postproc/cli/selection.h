@@ -10,7 +10,7 @@
 char **mw_selection_parse(const struct mw_command *command, char **argv, const GOptionEntry *entries,
                           struct mw_profile_options *options, GError **error);
 
-/* Reads a whole number for an option. A NULL text leaves *value alone. */
+/* Reads a whole number for an option. A nullptr text leaves *value alone. */
 bool mw_option_number(const char *flag, const char *text, uint64_t min, uint64_t max, uint64_t *value,
                       GError **error);
 

@@ -17,15 +17,15 @@ static bool check_data(const struct mw_side *side, GError **error)
 
 static int run(char **argv, GError **error)
 {
-    g_autofree char *path = NULL;
+    g_autofree char *path = nullptr;
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "write here", "FILE" },
         { 0 },
     };
     struct mw_profile_options options;
     g_auto(GStrv) operands = mw_selection_parse(&mw_command_budget, argv, entries, &options, error);
-    g_autoptr(mw_side) side = operands ? mw_side_load(operands, &options, error) : NULL;
-    FILE *out = side && check_data(side, error) ? mw_output_open(path, error) : NULL;
+    g_autoptr(mw_side) side = operands ? mw_side_load(operands, &options, error) : nullptr;
+    FILE *out = side && check_data(side, error) ? mw_output_open(path, error) : nullptr;
     if (!out)
         return MW_EXIT_ERROR;
     mw_budget_draft(side, out);

@@ -7,8 +7,8 @@ extern const struct mw_command mw_command_check;
 
 static int run(char **argv, GError **error)
 {
-    g_auto(mw_delivery) delivery = { 0 };
-    g_autofree char *path = NULL;
+    g_auto(mw_delivery) delivery = {};
+    g_autofree char *path = nullptr;
     const GOptionEntry entries[] = {
         { "budget", 'b', 0, G_OPTION_ARG_FILENAME, &path, "the limits", "FILE" },
         MW_DELIVERY_OPTIONS(delivery),
@@ -18,7 +18,7 @@ static int run(char **argv, GError **error)
     g_auto(GStrv) operands = mw_selection_parse(&mw_command_check, argv, entries, &options, error);
     if (operands && !path)
         mw_fail(error, "no budget was given; add --budget FILE ('memwatch budget' writes a first one)");
-    g_autoptr(mw_budget) budget = *error ? NULL : mw_budget_load(path, error);
+    g_autoptr(mw_budget) budget = *error ? nullptr : mw_budget_load(path, error);
     if (!budget)
         return MW_EXIT_ERROR;
     if (budget->nodes && options.nodes && budget->nodes != options.nodes) {

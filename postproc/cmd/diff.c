@@ -22,15 +22,15 @@ static struct mw_side *load(char *first, char **more, const struct mw_profile_op
     g_ptr_array_add(paths, first);
     for (; more && *more; more++)
         g_ptr_array_add(paths, *more);
-    g_ptr_array_add(paths, NULL);
+    g_ptr_array_add(paths, nullptr);
     return mw_side_load((char **)paths->pdata, options, error);
 }
 
 static int run(char **argv, GError **error)
 {
-    g_auto(mw_delivery) delivery = { 0 };
-    g_auto(GStrv) more_base = NULL, more_new = NULL;
-    g_autofree char *share = NULL, *growth = NULL, *impact = NULL;
+    g_auto(mw_delivery) delivery = {};
+    g_auto(GStrv) more_base = nullptr, more_new = nullptr;
+    g_autofree char *share = nullptr, *growth = nullptr, *impact = nullptr;
     const GOptionEntry entries[] = {
         MW_DELIVERY_OPTIONS(delivery),
         { "also-base", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &more_base, "pool this with BASE; may be repeated",

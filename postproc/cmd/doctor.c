@@ -24,7 +24,7 @@ static const char *const placements[] = {
 /* The library's notes put a source's name before what stood in its way. */
 static const char *obstacle(const struct mw_profile *profile, const char *source)
 {
-    g_autofree char *label = g_strconcat(source, ": ", NULL);
+    g_autofree char *label = g_strconcat(source, ": ", nullptr);
     for (unsigned i = 0; i < profile->trace->notes->len; i++) {
         const char *found = strstr(g_array_index(profile->trace->notes, struct mw_note, i).text, label);
         if (found)
@@ -36,7 +36,7 @@ static const char *obstacle(const struct mw_profile *profile, const char *source
 static void print_fact(const struct mw_profile *profile, const char *name)
 {
     const struct mw_host *host = profile->trace->hosts->pdata[0];
-    g_autofree char *path = g_strconcat("/proc/sys/kernel/", name, NULL);
+    g_autofree char *path = g_strconcat("/proc/sys/kernel/", name, nullptr);
     const char *value = g_hash_table_lookup(host->facts, path);
     if (value)
         printf("  %-20s %.*s\n", name, (int)strcspn(value, "\n"), value);
@@ -114,15 +114,15 @@ static int self_test(const char *wanted, GError **error)
 static int run(char **argv, GError **error)
 {
     gboolean wants_test = FALSE;
-    g_autofree char *source = NULL, *workload = NULL;
+    g_autofree char *source = nullptr, *workload = nullptr;
     const GOptionEntry entries[] = {
         { "self-test", 0, 0, G_OPTION_ARG_NONE, &wants_test,
-          "check the best source against a known answer; exits 1 if it is wrong", NULL },
+          "check the best source against a known answer; exits 1 if it is wrong", nullptr },
         { "source", 0, 0, G_OPTION_ARG_FILENAME, &source, "self-test this source instead", "NAME" },
-        { "workload", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &workload, NULL, NULL },
+        { "workload", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &workload, nullptr, nullptr },
         { 0 },
     };
-    g_auto(GStrv) operands = mw_command_parse(&mw_command_doctor, argv, entries, NULL, error);
+    g_auto(GStrv) operands = mw_command_parse(&mw_command_doctor, argv, entries, nullptr, error);
     if (!operands)
         return MW_EXIT_ERROR;
     if (workload)

@@ -35,13 +35,13 @@ static bool import(const char *path, const char *dir, GError **error)
 
 static int run(char **argv, GError **error)
 {
-    g_autofree char *dir = NULL;
+    g_autofree char *dir = nullptr;
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &dir, "recording folder (default ./memwatch-import)",
           "DIR" },
         { 0 },
     };
-    g_auto(GStrv) operands = mw_command_parse(&mw_command_import, argv, entries, NULL, error);
+    g_auto(GStrv) operands = mw_command_parse(&mw_command_import, argv, entries, nullptr, error);
     if (!operands)
         return MW_EXIT_ERROR;
     if (import(operands[0], dir ? dir : "memwatch-import", error))

@@ -22,17 +22,18 @@ static char *draft(const struct mw_profile *profile, GError **error)
 
 static int run(char **argv, GError **error)
 {
-    g_autofree char *path = NULL;
+    g_autofree char *path = nullptr;
     const GOptionEntry entries[] = { { "output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "write here", "FILE" },
                                      { 0 } };
     struct mw_profile_options options;
     g_auto(GStrv) operands = mw_selection_parse(&mw_command_plan, argv, entries, &options, error);
     if (operands && g_file_test(operands[0], G_FILE_TEST_IS_REGULAR))
         mw_fail(error, "%s is a file; a plan is made from a recording's folder", operands[0]);
-    struct mw_profile *profile = !operands || *error ? NULL : mw_profile_open(operands[0], &options, error);
-    g_autofree char *text = profile ? draft(profile, error) : NULL;
+    struct mw_profile *profile =
+        !operands || *error ? nullptr : mw_profile_open(operands[0], &options, error);
+    g_autofree char *text = profile ? draft(profile, error) : nullptr;
     mw_profile_close(profile);
-    FILE *out = text ? mw_output_open(path, error) : NULL;
+    FILE *out = text ? mw_output_open(path, error) : nullptr;
     if (!out)
         return MW_EXIT_ERROR;
     fputs(text, out);

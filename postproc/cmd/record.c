@@ -31,7 +31,7 @@ static void clear_flags(struct flags *flags)
 static char **parse_flags(char **argv, struct flags *flags, GError **error)
 {
     static const char letters[MW_SETTINGS] = { [MW_SET_OUT] = 'o', [MW_SET_QUIET] = 'q' };
-    GOptionEntry entries[MW_SETTINGS + 1] = { 0 };
+    GOptionEntry entries[MW_SETTINGS + 1] = {};
     for (int i = 0; i < MW_SETTINGS; i++) {
         const struct mw_setting *setting = &mw_settings[i];
         bool is_switch = setting->type == MW_TYPE_SWITCH;
@@ -42,16 +42,16 @@ static char **parse_flags(char **argv, struct flags *flags, GError **error)
                                      .description = setting->help,
                                      .arg_description = setting->argument };
     }
-    return mw_command_parse(&mw_command_record, argv, entries, NULL, error);
+    return mw_command_parse(&mw_command_record, argv, entries, nullptr, error);
 }
 
 static bool check_flag(enum mw_setting_id id, const char *value, GError **error)
 {
-    static const char *const sources[] = { "auto", MW_SOURCE_NAMES, NULL };
+    static const char *const sources[] = { "auto", MW_SOURCE_NAMES, nullptr };
     const struct mw_setting *setting = &mw_settings[id];
     g_autofree char *lower = g_ascii_strdown(value, -1);
     if (setting->type == MW_TYPE_NUMBER &&
-        !g_ascii_string_to_unsigned(value, 10, setting->min, setting->max, NULL, NULL))
+        !g_ascii_string_to_unsigned(value, 10, setting->min, setting->max, nullptr, nullptr))
         return mw_fail(error, "--%s is '%s'; give a number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT,
                        setting->flag, value, setting->min, setting->max);
     if (id == MW_SET_SOURCE && !g_strv_contains(sources, lower))
@@ -78,16 +78,16 @@ static char *find_library(GError **error)
     static const char *const places[] = { ".", "../lib", ("../lib/" MW_MULTIARCH), "../lib64" };
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     if (!self)
-        return NULL;
+        return nullptr;
     g_autofree char *folder = g_path_get_dirname(self);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *relative = g_build_filename(places[i], LIBRARY, NULL);
+        g_autofree char *relative = g_build_filename(places[i], LIBRARY, nullptr);
         g_autofree char *path = g_canonicalize_filename(relative, folder);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
     }
     mw_fail(error, "no " LIBRARY " in %s or the lib folder beside it; run 'make' or 'make install'", folder);
-    return NULL;
+    return nullptr;
 }
 
 static bool export_preload(GError **error)
@@ -99,13 +99,12 @@ static bool export_preload(GError **error)
         return mw_fail(error, "LD_PRELOAD cannot hold the space or colon in %s; move or install memwatch",
                        library);
     const char *others = g_getenv("LD_PRELOAD");
-    g_autofree char *list = g_strjoin(":", library, others && *others ? others : NULL, NULL);
+    g_autofree char *list = g_strjoin(":", library, others && *others ? others : nullptr, nullptr);
     return g_setenv("LD_PRELOAD", list, TRUE);
 }
 
-static void forward_signal(int number, siginfo_t *info, void *context)
+static void forward_signal(int number, siginfo_t *info, void *)
 {
-    (void)context;
     int saved = errno;
     /* The terminal's signals reach the whole process group, so the program has those already. */
     if (info->si_code != SI_KERNEL && info->si_pid != child)
@@ -123,15 +122,15 @@ static int run_program(const char *path, char **argv)
     child = fork();
     if (child == 0) {
         signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, &before, NULL);
+        sigprocmask(SIG_SETMASK, &before, nullptr);
         execvp(path, argv);
         mw_say("cannot run %s: %s; check the file and its interpreter", path, g_strerror(errno));
         _exit(MW_EXIT_ERROR);
     }
     struct sigaction action = { .sa_sigaction = forward_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
     for (size_t i = 0; child > 0 && i < G_N_ELEMENTS(forwarded_signals); i++)
-        sigaction(forwarded_signals[i], &action, NULL);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+        sigaction(forwarded_signals[i], &action, nullptr);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
     int status;
     return child > 0 && waitpid(child, &status, 0) == child ? status : -1;
 }
@@ -167,7 +166,7 @@ static int record(char **program, GError **error)
 
 static int run(char **argv, GError **error)
 {
-    struct flags flags = { 0 };
+    struct flags flags = {};
     g_auto(GStrv) program = parse_flags(argv, &flags, error);
     bool ready = program && export_flags(&flags, error) && export_preload(error);
     clear_flags(&flags);

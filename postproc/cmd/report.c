@@ -20,7 +20,7 @@ static const struct format {
 
 static int run(char **argv, GError **error)
 {
-    g_autofree char *format_name = NULL, *path = NULL, *top_text = NULL,
+    g_autofree char *format_name = nullptr, *path = nullptr, *top_text = nullptr,
                     *names = mw_format_names(MW_FORMAT_TABLE(formats));
     const GOptionEntry entries[] = {
         { "format", 'f', 0, G_OPTION_ARG_FILENAME, &format_name, names, "NAME" },
@@ -44,8 +44,8 @@ static int run(char **argv, GError **error)
         options.most_objects = MAX(top, MW_DETAILED_OBJECTS);
     /* Kept to the end: freeing a large one takes longer than writing it as text. */
     static json_t *volatile document;
-    document = format ? mw_document_load(operands[0], &options, error) : NULL;
-    FILE *out = document ? mw_output_open(path, error) : NULL;
+    document = format ? mw_document_load(operands[0], &options, error) : nullptr;
+    FILE *out = document ? mw_output_open(path, error) : nullptr;
     if (!out)
         return MW_EXIT_ERROR;
     format->write(document, &(struct mw_format_options){ .top = top, .root = options.root }, out);

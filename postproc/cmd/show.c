@@ -29,12 +29,13 @@ static int closeness(const struct candidate *candidate, const char *wanted)
 static bool choose(const GArray *candidates, const char *wanted, size_t *index, GError **error)
 {
     uint64_t rank;
-    if (g_ascii_string_to_unsigned(wanted, 10, 1, MAX(candidates->len, 1), &rank, NULL) && candidates->len) {
+    if (g_ascii_string_to_unsigned(wanted, 10, 1, MAX(candidates->len, 1), &rank, nullptr) &&
+        candidates->len) {
         *index = rank - 1;
         return true;
     }
     bool is_rank = strlen(wanted) < LEAST_ID_DIGITS && !wanted[strspn(wanted, "0123456789")];
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) list = g_string_new(nullptr);
     unsigned count = 0;
     int best = 1;
     for (guint i = 0; i < candidates->len && !is_rank; i++) {
@@ -61,19 +62,19 @@ static json_t *load_recording(const char *dir, const struct mw_profile_options *
 {
     struct mw_profile *profile = mw_profile_open(dir, options, error);
     if (!profile)
-        return NULL;
+        return nullptr;
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     for (guint i = 0; i < profile->objects->len; i++) {
         const struct mw_object *object = profile->objects->pdata[i];
-        struct candidate candidate = { object->id, object->name, object->site ? object->site->variable : NULL,
-                                       object->count };
+        struct candidate candidate = { object->id, object->name,
+                                       object->site ? object->site->variable : nullptr, object->count };
         g_array_append_val(candidates, candidate);
     }
     /* The document then ends with the chosen object. */
     profile->options.most_objects = 1;
     json_t *document = choose(candidates, wanted, index, error)
                            ? mw_document_new(profile, profile->objects->pdata[*index])
-                           : NULL;
+                           : nullptr;
     mw_profile_close(profile);
     return document;
 }
@@ -94,7 +95,7 @@ static bool choose_saved(const json_t *objects, const char *wanted, size_t *inde
 static int run(char **argv, GError **error)
 {
     struct mw_profile_options options;
-    g_auto(GStrv) operands = mw_selection_parse(&mw_command_show, argv, NULL, &options, error);
+    g_auto(GStrv) operands = mw_selection_parse(&mw_command_show, argv, nullptr, &options, error);
     if (!operands)
         return MW_EXIT_ERROR;
     const char *wanted = g_strstrip(operands[1]);

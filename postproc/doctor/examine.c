@@ -14,9 +14,8 @@ const char *mw_source_name(enum mw_source_id source)
     return names[source];
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status, (void)type, (void)walk;
     return remove(path);
 }
 
@@ -26,14 +25,14 @@ static bool record(const char *source, const char *size, const char *dir, bool *
     if (!self)
         return false;
     const char *argv[] = { self, "record", "-q",     "-o",         dir,  "--source", source,
-                           "--", self,     "doctor", "--workload", size, NULL };
+                           "--", self,     "doctor", "--workload", size, nullptr };
     g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "MEMWATCH_PLAN");
     if (g_str_equal(source, "ibs"))
         environment = g_environ_setenv(environment, "MEMWATCH_PERIOD", IBS_PERIOD, FALSE);
-    g_autofree char *out = NULL, *complaint = NULL;
+    g_autofree char *out = nullptr, *complaint = nullptr;
     int status;
-    if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_DEFAULT, NULL, NULL, &out, &complaint,
-                      &status, error))
+    if (!g_spawn_sync(nullptr, (char **)argv, environment, G_SPAWN_DEFAULT, nullptr, nullptr, &out,
+                      &complaint, &status, error))
         return false;
     *apart = g_str_equal(out, MW_WORKLOAD_APART);
     const char *cause = g_strstrip(complaint) + (g_str_has_prefix(complaint, "memwatch: ") ? 10 : 0);
@@ -57,7 +56,7 @@ bool mw_examine(const char *source, bool thorough, struct mw_examination *out, G
     const char *size = !thorough ? "quick" : has_levels ? "large" : "long";
     out->workload = mw_workload_named(size);
     out->profile =
-        record(source, size, dir, &out->apart, error) ? analyse(dir, thorough, out->apart, error) : NULL;
+        record(source, size, dir, &out->apart, error) ? analyse(dir, thorough, out->apart, error) : nullptr;
     nftw(dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     if (!out->profile)
         return false;

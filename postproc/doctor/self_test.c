@@ -12,7 +12,7 @@ struct tally {
 
 static struct tally tally_buffer(const struct mw_profile *profile, uint64_t bytes)
 {
-    struct tally tally = { 0 };
+    struct tally tally = {};
     for (unsigned i = 0; i < profile->objects->len; i++) {
         const struct mw_object *object = profile->objects->pdata[i];
         for (size_t j = 0; object->bytes == bytes && j < object->count; j++) {

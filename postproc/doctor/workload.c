@@ -36,8 +36,9 @@ static int move_to(int cpu)
     unsigned node = 0;
     CPU_ZERO(&only);
     CPU_SET(cpu, &only);
-    return sched_setaffinity(0, sizeof(only), &only) || syscall(SYS_getcpu, NULL, &node, NULL) ? -1
-                                                                                               : (int)node;
+    return sched_setaffinity(0, sizeof(only), &only) || syscall(SYS_getcpu, nullptr, &node, nullptr)
+               ? -1
+               : (int)node;
 }
 
 /* Pins this thread, and returns the last CPU of another node: the likeliest to be in another socket. */
@@ -73,22 +74,22 @@ static void *work(void *argument)
     memset(job->near, 1, job->size.bytes);
     chase(job->far, job->size);
     chase(job->near, job->size);
-    return NULL;
+    return nullptr;
 }
 
 bool mw_workload_run(struct mw_workload workload)
 {
-    struct job job = { workload, NULL, NULL, spread_out() };
+    struct job job = { workload, nullptr, nullptr, spread_out() };
     if (job.worker_cpu >= 0) {
         /* Replaces an inherited policy, and keeps NUMA balancing from moving the pages. */
-        syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
+        syscall(SYS_set_mempolicy, MPOL_LOCAL, nullptr, 0);
         fputs(MW_WORKLOAD_APART, stdout);
     }
     job.far = malloc(workload.bytes + MW_WORKLOAD_FAR_EXTRA_BYTES);
     job.near = malloc(workload.bytes);
     pthread_t worker;
     bool ran = job.far && job.near && memset(job.far, 1, workload.bytes) &&
-               !pthread_create(&worker, NULL, work, &job) && !pthread_join(worker, NULL);
+               !pthread_create(&worker, nullptr, work, &job) && !pthread_join(worker, nullptr);
     free(job.far);
     free(job.near);
     return ran;

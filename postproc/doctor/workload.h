@@ -5,7 +5,6 @@
 #ifndef MW_WORKLOAD_H
 #define MW_WORKLOAD_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* The buffers are told apart by size, which needs no symbols: the far one is larger by this much. */

@@ -69,7 +69,7 @@ static bool parse_limit(const struct mw_limit_kind *kind, const char *text, doub
 {
     if (!isnan(*limit))
         return mw_fail(error, "%s is set twice in one section; keep one", kind->key);
-    *limit = g_ascii_strtod(text, NULL) / (kind->is_share ? 100 : 1);
+    *limit = g_ascii_strtod(text, nullptr) / (kind->is_share ? 100 : 1);
     /* A bare 0.5 could be a half, or half a percent; 1.500 could be a thousand and a half. */
     if (kind->is_share)
         return (g_regex_match_simple("^(\\d*\\.?\\d+\\s*%|0)$", text, 0, 0) && *limit <= 1) ||
@@ -84,7 +84,7 @@ static bool parse_nodes(struct mw_budget *budget, const char *text, GError **err
     guint64 nodes;
     if (budget->nodes)
         return mw_fail(error, "nodes is set twice; keep one");
-    if (!g_ascii_string_to_unsigned(text, 10, 1, MW_MAX_VIRTUAL_NODES, &nodes, NULL))
+    if (!g_ascii_string_to_unsigned(text, 10, 1, MW_MAX_VIRTUAL_NODES, &nodes, nullptr))
         return mw_fail(error, "nodes is '%s'; give a number from 1 to %d", text, MW_MAX_VIRTUAL_NODES);
     budget->nodes = nodes;
     return true;
@@ -99,7 +99,7 @@ static bool add_setting(struct mw_budget *budget, char *key, char *value, GError
     g_strstrip(value);
     if (!g_ascii_strcasecmp(key, "nodes") && rule->scope == MW_RULE_RUN)
         return parse_nodes(budget, value, error);
-    g_autoptr(GString) keys = g_string_new(NULL);
+    g_autoptr(GString) keys = g_string_new(nullptr);
     for (int id = 0; id < MW_LIMITS; id++) {
         if (!g_ascii_strcasecmp(key, mw_limit_kinds[id].key))
             return parse_limit(&mw_limit_kinds[id], value, &rule->limits[id], error);
@@ -110,22 +110,22 @@ static bool add_setting(struct mw_budget *budget, char *key, char *value, GError
 
 static bool parse_line(struct mw_budget *budget, const char *line, unsigned number, GError **error)
 {
-    if (!g_utf8_validate(line, -1, NULL))
+    if (!g_utf8_validate(line, -1, nullptr))
         return mw_fail(error, "this is not UTF-8; save the file as UTF-8");
-    g_autoptr(GRegex) comment = g_regex_new("(^|\\s)[#;].*|\\s+$", 0, 0, NULL);
-    g_autofree char *bare = g_regex_replace_literal(comment, line, -1, 0, "", 0, NULL);
+    g_autoptr(GRegex) comment = g_regex_new("(^|\\s)[#;].*|\\s+$", 0, 0, nullptr);
+    g_autofree char *bare = g_regex_replace_literal(comment, line, -1, 0, "", 0, nullptr);
     bool is_title = *g_strstrip(bare) == '[';
-    g_autofree char *text = g_strconcat(is_title ? "" : "[line]\n", bare, NULL);
+    g_autofree char *text = g_strconcat(is_title ? "" : "[line]\n", bare, nullptr);
     g_autoptr(GKeyFile) file = g_key_file_new();
-    if (!g_key_file_load_from_data(file, text, (gsize)-1, G_KEY_FILE_KEEP_TRANSLATIONS, NULL))
+    if (!g_key_file_load_from_data(file, text, (gsize)-1, G_KEY_FILE_KEEP_TRANSLATIONS, nullptr))
         return mw_fail(error, "'%.80s' is not %s", bare,
                        is_title ? "a section's title; write " SECTIONS ", with ? for a bracket in a pattern"
                                 : "a setting; write KEY = VALUE");
     g_autofree char *group = g_key_file_get_start_group(file);
     if (is_title)
         return add_rule(budget, group, number, error);
-    g_auto(GStrv) keys = g_key_file_get_keys(file, group, NULL, NULL);
-    g_autofree char *value = keys[0] ? g_key_file_get_value(file, group, keys[0], NULL) : NULL;
+    g_auto(GStrv) keys = g_key_file_get_keys(file, group, nullptr, nullptr);
+    g_autofree char *value = keys[0] ? g_key_file_get_value(file, group, keys[0], nullptr) : nullptr;
     return !value || add_setting(budget, keys[0], value, error);
 }
 
@@ -160,7 +160,7 @@ static bool has_limits(const struct mw_budget *budget)
 
 static bool parse(struct mw_budget *budget, const char *path, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     if (!read_text(path, text, error))
         return false;
     const char *start =
@@ -183,7 +183,7 @@ struct mw_budget *mw_budget_load(const char *path, GError **error)
     if (parse(budget, path, error))
         return budget;
     mw_budget_free(budget);
-    return NULL;
+    return nullptr;
 }
 
 void mw_budget_free(struct mw_budget *budget)

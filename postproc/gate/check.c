@@ -44,7 +44,7 @@ static void add_finding(const struct checker *checker, const struct mw_rule *rul
                         const struct mw_usage *usage, enum mw_outcome outcome)
 {
     const struct mw_limit_kind *kind = &mw_limit_kinds[id];
-    const struct mw_usage *object = rule->scope == MW_RULE_RUN ? NULL : usage;
+    const struct mw_usage *object = rule->scope == MW_RULE_RUN ? nullptr : usage;
     struct mw_interval found = measure(checker->side, usage, id);
     if (isnan(found.value)) {
         mw_verdict_find(checker->verdict, outcome, object, kind->measure,
@@ -107,7 +107,7 @@ static unsigned check_pattern(const struct checker *checker, const struct mw_rul
 
 static void check_rules(const struct checker *checker, const struct mw_budget *budget, json_t *unmatched)
 {
-    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) covered = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < budget->rules->len; i++) {
         const struct mw_rule *rule = budget->rules->pdata[i];
         if (rule->scope == MW_RULE_PATTERN && !check_pattern(checker, rule, covered)) {
@@ -128,7 +128,7 @@ static void check_rules(const struct checker *checker, const struct mw_budget *b
         if (((const struct mw_rule *)budget->rules->pdata[i])->scope == MW_RULE_RUN)
             check_limits(checker, budget->rules->pdata[i], &checker->side->total);
     if (!json_array_size(checker->rows) && !g_hash_table_size(covered) && json_array_size(unmatched))
-        mw_verdict_find(checker->verdict, MW_OUTCOME_UNSURE, NULL, "data",
+        mw_verdict_find(checker->verdict, MW_OUTCOME_UNSURE, nullptr, "data",
                         "no limit of the budget applies to it");
 }
 

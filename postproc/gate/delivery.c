@@ -25,7 +25,7 @@ static const struct format {
 static bool write_to(const char *path, const char *format_name, const json_t *verdict, GError **error)
 {
     const struct format *format = mw_format_find(MW_FORMAT_TABLE(formats), format_name, path, error);
-    FILE *out = format ? mw_output_open(path, error) : NULL;
+    FILE *out = format ? mw_output_open(path, error) : nullptr;
     if (!out)
         return false;
     format->write(verdict, out);
@@ -34,7 +34,7 @@ static bool write_to(const char *path, const char *format_name, const json_t *ve
 
 int mw_deliver(const struct mw_delivery *delivery, const json_t *verdict, GError **error)
 {
-    char *standard_output[] = { "-", NULL };
+    char *standard_output[] = { "-", nullptr };
     for (char **path = delivery->paths ? delivery->paths : standard_output; *path; path++)
         if (!write_to(*path, delivery->format, verdict, error))
             return MW_EXIT_ERROR;

@@ -14,10 +14,13 @@ struct mw_delivery {
 #define MW_DELIVERY_OPTIONS(delivery)                                                                        \
     { "format", 'f', 0, G_OPTION_ARG_FILENAME, &(delivery).format, "text, json, markdown, junit or html",    \
       "NAME" },                                                                                              \
-    {                                                                                                        \
-        "output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &(delivery).paths,                                    \
-            "write here, in the format of its extension; may be repeated", "FILE"                            \
-    }
+        { "output",                                                                                          \
+          'o',                                                                                               \
+          0,                                                                                                 \
+          G_OPTION_ARG_FILENAME_ARRAY,                                                                       \
+          &(delivery).paths,                                                                                 \
+          "write here, in the format of its extension; may be repeated",                                     \
+          "FILE" }
 
 #define MW_VERDICT_EXIT_HELP "Exit status: 0 pass, 1 regression, 2 error, 3 too little data to say.\n"
 

@@ -30,7 +30,7 @@ struct judge {
 /* One object, or the run. */
 struct subject {
     const struct mw_usage *base, *new;
-    const struct mw_usage *named; /* NULL for the run */
+    const struct mw_usage *named; /* nullptr for the run */
     json_t *row;
     enum mw_outcome outcome;
 };
@@ -146,7 +146,7 @@ static enum mw_outcome judge_share(const struct judge *judge, struct subject *su
 {
     /* A share also rises when local accesses go away, which is no loss. */
     double expected = subject->base->remote * mw_comparison_scale(&judge->comparison);
-    if (change.value > 0 && subject->new->remote <= expected *(1 + change.value / 2))
+    if (change.value > 0 && subject->new->remote <= expected * (1 + change.value / 2))
         return MW_OUTCOME_SAME;
     double weight = weight_of_shift(judge, subject, change.value), tolerance = judge->tolerances->share;
     return weigh(
@@ -179,9 +179,9 @@ static char *describe_growth(const struct judge *judge, const struct subject *su
 static void judge_growth(const struct judge *judge, struct subject *subject, struct mw_growth growth,
                          bool explained)
 {
-    static const char *const bases[] = {
-        [MW_BASIS_EVENTS] = "events", [MW_BASIS_COUNTERS] = "counters", [MW_BASIS_TIME] = "time"
-    };
+    static const char *const bases[] = { [MW_BASIS_EVENTS] = "events",
+                                         [MW_BASIS_COUNTERS] = "counters",
+                                         [MW_BASIS_TIME] = "time" };
     if (subject->base->remote && subject->new->remote) {
         json_object_set_new(subject->row, "remote_ratio", mw_json_interval(growth.ratio));
         json_object_set_new(subject->row, "remote_ratio_basis", json_string(bases[growth.basis]));
@@ -266,8 +266,8 @@ static json_t *figures(const struct mw_side *side, const struct mw_usage *usage)
     bool placed = mw_side_is_placed(side);
     return json_pack("{ss* ss sI so? so? so so so}", "id", usage->id, "name", usage->name, "samples",
                      (json_int_t)usage->samples, "local",
-                     placed ? json_integer((json_int_t)usage->local) : NULL, "remote",
-                     placed ? json_integer((json_int_t)usage->remote) : NULL, "remote_share",
+                     placed ? json_integer((json_int_t)usage->local) : nullptr, "remote",
+                     placed ? json_integer((json_int_t)usage->remote) : nullptr, "remote_share",
                      mw_json_interval(mw_usage_remote_share(usage)), "busiest_node",
                      mw_json_interval(mw_usage_busiest_node(usage, side->nodes)), "latency",
                      mw_json_interval(mw_usage_latency(usage)));
@@ -287,7 +287,7 @@ static json_t *new_row(const struct judge *judge, const struct subject *subject)
 static void judge_pair(const struct judge *judge, struct subject *subject, const struct mw_pair *pair)
 {
     bool was_seen = pair->base && mw_usage_placed(pair->base),
-         is_seen = pair->new &&mw_usage_placed(pair->new);
+         is_seen = pair->new && mw_usage_placed(pair->new);
     if (judge_false_sharing(judge, subject) || mw_usage_is_cached(subject->named)) {
         if (was_seen && is_seen)
             measure_share(judge, subject);
@@ -296,9 +296,8 @@ static void judge_pair(const struct judge *judge, struct subject *subject, const
         bool spread = is_spread(judge, subject, change);
         struct mw_growth growth = mw_growth_of(&judge->comparison, pair, change.low > 0 || change.high < 0);
         /* Accesses that had no address before say nothing of a change in placement. */
-        bool revealed =
-            growth.shifted &&
-            pair->new->samples > REVEALED * pair->base->samples *mw_comparison_scale(&judge->comparison);
+        bool revealed = growth.shifted && pair->new->samples > REVEALED * pair->base->samples *
+                                                                   mw_comparison_scale(&judge->comparison);
         enum mw_outcome share = spread || revealed ? MW_OUTCOME_SAME : judge_share(judge, subject, change);
         if (share == MW_OUTCOME_SAME && !revealed)
             judge_balance(judge, subject, judge->tolerances->share);
@@ -306,7 +305,7 @@ static void judge_pair(const struct judge *judge, struct subject *subject, const
                      spread || (share != MW_OUTCOME_SAME && share != MW_OUTCOME_UNSURE));
         judge_latency(judge, subject);
     } else if (was_seen || is_seen) {
-        if (pair->base && pair->new &&mw_growth_of(&judge->comparison, pair, true).shifted)
+        if (pair->base && pair->new && mw_growth_of(&judge->comparison, pair, true).shifted)
             return;
         judge_arrival(judge, subject, is_seen);
     }
@@ -319,7 +318,7 @@ static enum mw_outcome judge_objects(const struct judge *judge, bool placed)
     json_t *rows = json_array();
     for (guint i = 0; i < judge->comparison.pairs->len; i++) {
         const struct mw_pair *pair = &g_array_index(judge->comparison.pairs, struct mw_pair, i);
-        struct subject subject = { pair->base, pair->new, pair->new ? pair->new : pair->base, NULL,
+        struct subject subject = { pair->base, pair->new, pair->new ? pair->new : pair->base, nullptr,
                                    MW_OUTCOME_SAME };
         if (weight_of(judge, &subject) <= fmin(LISTED_PART, judge->tolerances->impact))
             continue;
@@ -355,7 +354,7 @@ static bool covers_alike(const struct mw_comparison *comparison)
  */
 static void judge_run(const struct judge *judge, bool placed, enum mw_outcome of_objects)
 {
-    struct subject run = { &judge->comparison.base->total, &judge->comparison.new->total, NULL, NULL,
+    struct subject run = { &judge->comparison.base->total, &judge->comparison.new->total, nullptr, nullptr,
                            MW_OUTCOME_SAME };
     run.row = new_row(judge, &run);
     json_object_set_new(judge->verdict, "run", run.row);

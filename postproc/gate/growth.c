@@ -64,12 +64,12 @@ static bool is_near(const json_t *a, const json_t *b)
            fabs(mw_json_number(a, "line") - mw_json_number(b, "line")) <= LOOP_LINES;
 }
 
-/* NULL past the last one, and for a line that is not notable. */
+/* nullptr past the last one, and for a line that is not notable. */
 static const json_t *notable_line(const struct mw_usage *object, size_t index)
 {
     const json_t *line = json_array_get(json_object_get(object->json, "access_lines"), index);
     return mw_json_number(line, "samples") >= NOTABLE_USE * mw_json_number(object->json, "samples") ? line
-                                                                                                    : NULL;
+                                                                                                    : nullptr;
 }
 
 static bool share_a_loop(const struct mw_usage *a, const struct mw_usage *b)
@@ -177,7 +177,7 @@ static double run_variance(const struct mw_side *side, const struct mw_usage *ob
 
 static bool is_shifted(const struct mw_pair *pair, const struct rest *rest, double scale)
 {
-    return (rest->beside.base * scale - rest->beside.new) / (pair->new->remote - pair->base->remote *scale) >
+    return (rest->beside.base * scale - rest->beside.new) / (pair->new->remote - pair->base->remote * scale) >
            0.5;
 }
 

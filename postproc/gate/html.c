@@ -49,7 +49,7 @@ static json_t *side(const json_t *verdict, const char *key, struct mw_source_tex
 {
     const json_t *reports = json_object_get(verdict, "reports"), *report = json_object_get(reports, key);
     if (!report)
-        return NULL;
+        return nullptr;
     json_auto_t *objects = mw_json_has(reports, "base") ? judged_objects(verdict, key, report)
                                                         : mw_page_first_objects(report, MW_PAGE_OBJECTS);
     json_t *json = mw_page_report(report, objects, sources);
@@ -60,13 +60,13 @@ static json_t *side(const json_t *verdict, const char *key, struct mw_source_tex
 
 void mw_verdict_write_html(const json_t *verdict, FILE *out)
 {
-    struct mw_source_text *sources = mw_source_text_new(NULL);
+    struct mw_source_text *sources = mw_source_text_new(nullptr);
     json_t *shown = json_copy((json_t *)verdict);
     json_object_del(shown, "reports");
     json_object_set_new(shown, "findings", finding_list(json_object_get(verdict, "findings")));
     json_object_set_new(shown, "table", table(verdict));
     /* The files on disk are the new side's: the base's line numbers would pick the wrong text. */
-    json_auto_t *data = json_pack("{so so* so}", "verdict", shown, "base", side(verdict, "base", NULL),
+    json_auto_t *data = json_pack("{so so* so}", "verdict", shown, "base", side(verdict, "base", nullptr),
                                   "report", side(verdict, "new", sources));
     mw_page_write(data, out);
     mw_source_text_free(sources);

@@ -2,8 +2,6 @@
 #ifndef MW_INTERVAL_H
 #define MW_INTERVAL_H
 
-#include <stdbool.h>
-
 /* All three are NAN for what could not be measured. */
 struct mw_interval {
     double value, low, high;

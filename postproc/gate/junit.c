@@ -20,11 +20,11 @@ G_GNUC_PRINTF(2, 3) static void append(GString *xml, const char *format, ...)
     g_string_replace(xml, "\xef\xbf\xbf", "?", 0);
 }
 
-/* `element` is failure, error, skipped or system-out; NULL for a plain pass. */
+/* `element` is failure, error, skipped or system-out; nullptr for a plain pass. */
 static void add_case(struct suite *suite, const char *name, const char *measure, const char *element,
                      const char *message, const char *details)
 {
-    g_autoptr(GString) xml = g_string_new(NULL);
+    g_autoptr(GString) xml = g_string_new(nullptr);
     append(xml, "    <testcase classname=\"memwatch.%s\" name=\"%s: %s\"", suite->kind, name, measure);
     if (element)
         append(xml, ">\n      <%s message=\"%s\">%s</%s>\n    </testcase>\n", element, message, details,
@@ -46,7 +46,7 @@ static void add_finding(struct suite *suite, const json_t *finding)
     add_case(suite, mw_json_text(finding, "subject"), mw_json_text(finding, "measure"),
              failed   ? "failure"
              : unsure ? "error"
-                      : NULL,
+                      : nullptr,
              message, details->str);
     suite->failures += failed;
     suite->errors += unsure;
@@ -54,7 +54,7 @@ static void add_finding(struct suite *suite, const json_t *finding)
 
 void mw_verdict_write_junit(const json_t *verdict, FILE *out)
 {
-    g_autoptr(GString) cases = g_string_new(NULL);
+    g_autoptr(GString) cases = g_string_new(nullptr);
     struct suite suite = { .cases = cases, .kind = mw_json_text(verdict, "kind") };
     size_t index;
     json_t *entry;
@@ -63,7 +63,8 @@ void mw_verdict_write_junit(const json_t *verdict, FILE *out)
     json_array_foreach (mw_view_entries(verdict), index, entry)
         if (g_str_equal(mw_json_text(entry, "outcome"), "same"))
             add_case(&suite, mw_json_text(entry, "name"),
-                     mw_json_has(entry, "key") ? mw_json_text(entry, "key") : "no worse", NULL, NULL, NULL);
+                     mw_json_has(entry, "key") ? mw_json_text(entry, "key") : "no worse", nullptr, nullptr,
+                     nullptr);
     json_array_foreach (json_object_get(verdict, "unmatched"), index, entry) {
         add_case(&suite, mw_json_text(entry, "rule"), "rule", "skipped", "it matches nothing", "");
         suite.skipped++;

@@ -115,9 +115,9 @@ static void offer(GArray *pairs, unsigned index, const struct mw_usage *before, 
 GArray *mw_match_objects(const struct mw_side *base, const struct mw_side *new)
 {
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(struct mw_pair));
-    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) taken = g_hash_table_new(nullptr, nullptr);
     for (unsigned i = 0; i < new->objects->len; i++)
-        g_array_append_vals(pairs, &(struct mw_pair){ NULL, new->objects->pdata[i] }, 1);
+        g_array_append_vals(pairs, &(struct mw_pair){ nullptr, new->objects->pdata[i] }, 1);
 
     g_autoptr(GArray) candidates = find_candidates(base, new);
     for (unsigned i = 0; i < candidates->len; i++) {
@@ -130,6 +130,6 @@ GArray *mw_match_objects(const struct mw_side *base, const struct mw_side *new)
 
     for (unsigned i = 0; i < base->objects->len; i++)
         if (!g_hash_table_contains(taken, base->objects->pdata[i]))
-            g_array_append_vals(pairs, &(struct mw_pair){ base->objects->pdata[i], NULL }, 1);
+            g_array_append_vals(pairs, &(struct mw_pair){ base->objects->pdata[i], nullptr }, 1);
     return pairs;
 }

@@ -4,7 +4,7 @@
 
 #include "gate/side.h"
 
-/* One of the two is NULL for a new or vanished object. */
+/* One of the two is nullptr for a new or vanished object. */
 struct mw_pair {
     const struct mw_usage *base, *new;
 };

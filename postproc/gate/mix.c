@@ -9,7 +9,7 @@ double mw_rise_at_same_mix(const struct mw_comparison *comparison)
     double rise = 0;
     for (guint i = 0; i < comparison->pairs->len; i++) {
         const struct mw_pair *pair = &g_array_index(comparison->pairs, struct mw_pair, i);
-        struct mw_usage none = { 0 };
+        struct mw_usage none = {};
         const struct mw_usage *base = pair->base ? pair->base : &none, *new = pair->new ? pair->new : &none;
         double before = mw_usage_placed(base), after = mw_usage_placed(new);
         if (mw_usage_is_cached(pair->new ? new : base))
@@ -33,7 +33,7 @@ double mw_busiest_at_new_mix(const struct mw_comparison *comparison)
             if (!pair->base || !pair->new || !pair->base->node_load || !mw_usage_placed(pair->base))
                 continue;
             const struct mw_usage *model =
-                mw_usage_is_cached(pair->new) && pair->new->node_load &&mw_usage_placed(pair->new)
+                mw_usage_is_cached(pair->new) && pair->new->node_load && mw_usage_placed(pair->new)
                     ? pair->new
                     : pair->base;
             load += model->node_load[node] * scale * mw_usage_placed(pair->new) / mw_usage_placed(model) -

@@ -136,8 +136,8 @@ static struct mw_side describe(char *name, const json_t *report)
 
 static bool check_words(const struct mw_side *side, GError **error)
 {
-    static const char *const sources[] = { MW_SOURCE_NAMES, NULL };
-    static const char *const placements[] = { "measured", "predicted", "unknown", NULL };
+    static const char *const sources[] = { MW_SOURCE_NAMES, nullptr };
+    static const char *const placements[] = { "measured", "predicted", "unknown", nullptr };
     if (!g_strv_contains(sources, side->source))
         return mw_fail(error,
                        "%s has the line \"source\": \"%s\", which names no source; write the report again",
@@ -214,7 +214,7 @@ struct mw_side *mw_side_load(char **paths, const struct mw_profile_options *opti
     for (; *paths; paths++) {
         if (!pool_path(side, *paths, options, error)) {
             mw_side_free(side);
-            return NULL;
+            return nullptr;
         }
     }
     g_ptr_array_sort(side->objects, most_sampled_first);
@@ -323,8 +323,8 @@ const json_t *mw_usage_site(const struct mw_usage *usage)
 
 static json_t *place_of(const json_t *frame)
 {
-    g_autofree char *place = mw_json_has(frame, "function") ? mw_json_place(frame) : NULL;
-    return place ? json_string(place) : NULL;
+    g_autofree char *place = mw_json_has(frame, "function") ? mw_json_place(frame) : nullptr;
+    return place ? json_string(place) : nullptr;
 }
 
 json_t *mw_usage_lines(const struct mw_usage *usage)

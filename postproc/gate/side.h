@@ -11,7 +11,7 @@ struct mw_usage {
     const char *id, *name;
     double samples, local, remote;
     double falsely_shared; /* samples that padding is advised for */
-    double *node_load;     /* samples by the node of their page; NULL where no report says */
+    double *node_load;     /* samples by the node of their page; nullptr where no report says */
     double latency_samples, latency_cycles;
     double counted_samples;
     double log_pace_sum; /* over the counted samples, of the accesses that each stands for */

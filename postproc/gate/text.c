@@ -33,7 +33,7 @@ static void put_finding(FILE *out, const json_t *finding)
 static void put_table(FILE *out, const json_t *verdict)
 {
     unsigned left_out;
-    int widths[MOST_COLUMNS] = { 0 };
+    int widths[MOST_COLUMNS] = {};
     g_autoptr(GPtrArray) rows = mw_view_table(verdict, MOST_ROWS, &left_out);
     if (rows->len < 2)
         return;

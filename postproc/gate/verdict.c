@@ -31,7 +31,7 @@ json_t *mw_verdict_find(json_t *verdict, enum mw_outcome outcome, const struct m
     va_list arguments;
     va_start(arguments, format);
     json_t *finding = json_pack("{ss ss ss? ss so}", "outcome", mw_outcome_names[outcome], "subject",
-                                object ? object->name : "the run", "id", object ? object->id : NULL,
+                                object ? object->name : "the run", "id", object ? object->id : nullptr,
                                 "measure", measure, "message", json_vsprintf(format, arguments));
     va_end(arguments);
     if (object)
@@ -66,12 +66,12 @@ static void doubt_length(json_t *verdict, const struct mw_side *side)
         return;
     if (!placed && side->total.samples >= MW_ENOUGH_SAMPLES) {
         mw_verdict_find(
-            verdict, MW_OUTCOME_UNSURE, NULL, "data",
+            verdict, MW_OUTCOME_UNSURE, nullptr, "data",
             "none of the %.0f samples of %s has an address on a known node; 'memwatch report' says why",
             side->total.samples, side->name);
         return;
     }
-    mw_finding_needs(mw_verdict_find(verdict, MW_OUTCOME_UNSURE, NULL, "data",
+    mw_finding_needs(mw_verdict_find(verdict, MW_OUTCOME_UNSURE, nullptr, "data",
                                      "%s has %.0f samples on known nodes, and a verdict takes %d", side->name,
                                      placed, MW_ENOUGH_SAMPLES),
                      MW_ENOUGH_SAMPLES / placed);
@@ -86,21 +86,21 @@ bool mw_verdict_add_side(json_t *verdict, const char *key, const struct mw_side 
     json_object_set(json_object_get(verdict, "reports"), key, json_array_get(side->reports, 0));
     if (!mw_side_is_placed(side)) {
         mw_verdict_find(
-            verdict, MW_OUTCOME_UNSURE, NULL, "data",
+            verdict, MW_OUTCOME_UNSURE, nullptr, "data",
             "%s does not say where pages lie (source %s); on one node that takes perf events, and "
             "'memwatch doctor' says how to allow them",
             side->name, side->source);
         return false;
     }
     if (!side->complete)
-        mw_verdict_find(verdict, MW_OUTCOME_UNSURE, NULL, "data",
+        mw_verdict_find(verdict, MW_OUTCOME_UNSURE, nullptr, "data",
                         "%s covers only part of the run; 'memwatch report' says why", side->name);
     if (side->lost > TOLERATED_LOSS * (side->lost + side->total.samples))
-        mw_verdict_find(verdict, MW_OUTCOME_UNSURE, NULL, "data",
+        mw_verdict_find(verdict, MW_OUTCOME_UNSURE, nullptr, "data",
                         "%s lost %.0f samples and kept %.0f; record again at a lower rate", side->name,
                         side->lost, side->total.samples);
     if (side->unresolved > MW_MOST_UNRESOLVED * side->total.samples)
-        mw_verdict_find(verdict, MW_OUTCOME_UNSURE, NULL, "data",
+        mw_verdict_find(verdict, MW_OUTCOME_UNSURE, nullptr, "data",
                         "%.0f of the %.0f samples of %s are accesses whose address was not found; 'memwatch "
                         "report' says where",
                         side->unresolved, side->total.samples, side->name);
@@ -126,7 +126,7 @@ void mw_verdict_conclude(json_t *verdict)
     json_t *worse = take_findings(findings, MW_OUTCOME_WORSE, ordered);
     json_t *unsure = take_findings(findings, MW_OUTCOME_UNSURE, ordered);
     json_t *better = take_findings(findings, MW_OUTCOME_BETTER, ordered);
-    json_t *chief = worse ? worse : unsure ? NULL : better;
+    json_t *chief = worse ? worse : unsure ? nullptr : better;
     const char *subject = json_string_value(json_object_get(chief, "subject"));
 
     json_object_set_new(verdict, "verdict",

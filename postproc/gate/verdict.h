@@ -22,7 +22,7 @@ extern const char *const mw_outcome_names[];
 json_t *mw_verdict_new(const char *kind);
 
 /*
- * Adds a finding about an object, or with NULL about the run, and returns it. `measure` names what was
+ * Adds a finding about an object, or with nullptr about the run, and returns it. `measure` names what was
  * judged. The message goes on from the subject's name.
  */
 json_t *mw_verdict_find(json_t *verdict, enum mw_outcome outcome, const struct mw_usage *object,

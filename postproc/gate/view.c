@@ -8,7 +8,7 @@ const struct mw_line_label mw_line_labels[] = {
     { "allocation", "allocated at" },
     { "first_touch", "first touch" },
     { "hottest_access", "hottest access" },
-    { NULL, NULL },
+    { nullptr, nullptr },
 };
 
 const char *mw_view_line(const json_t *lines, const struct mw_line_label *line)
@@ -26,7 +26,7 @@ char *mw_view_side(const json_t *verdict, const char *key)
 {
     const json_t *side = json_object_get(verdict, key);
     if (!side)
-        return NULL;
+        return nullptr;
     double runs = mw_json_number(side, "runs"), nodes = mw_json_number(side, "nodes");
     const char *placement = mw_json_text(side, "placement");
     g_autofree char *where = g_str_equal(placement, "unknown")
@@ -98,7 +98,7 @@ static char **diff_row(const json_t *entry)
                       ratios(json_object_get(entry, "remote_ratio")),
                       before_and_after(entry, "remote_share", true),
                       points(json_object_get(entry, "remote_share_change")),
-                      NULL };
+                      nullptr };
     return new_row(cells, G_N_ELEMENTS(cells));
 }
 
@@ -112,14 +112,14 @@ static char **check_row(const json_t *entry)
                       g_strdup(figure(found, "value", is_share).text),
                       g_strdup_printf("%s..%s", figure(found, "low", is_share).text,
                                       figure(found, "high", is_share).text),
-                      NULL };
+                      nullptr };
     return new_row(cells, G_N_ELEMENTS(cells));
 }
 
 GPtrArray *mw_view_table(const json_t *verdict, unsigned most, unsigned *left_out)
 {
-    static char *diff_headings[] = { "Object", "Remote", "Ratio", "Share", "Points", NULL };
-    static char *check_headings[] = { "Object", "Key", "Limit", "Found", "Interval", NULL };
+    static char *diff_headings[] = { "Object", "Remote", "Ratio", "Share", "Points", nullptr };
+    static char *check_headings[] = { "Object", "Key", "Limit", "Found", "Interval", nullptr };
     GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     const json_t *entries = mw_view_entries(verdict);
     g_ptr_array_add(rows, g_strdupv(is_diff(verdict) ? diff_headings : check_headings));

@@ -14,7 +14,7 @@ mw_verdict_writer mw_verdict_write_markdown;
 mw_verdict_writer mw_verdict_write_junit;
 mw_verdict_writer mw_verdict_write_html;
 
-/* The keys of a finding's `lines`, with their labels. Ends with a NULL key. */
+/* The keys of a finding's `lines`, with their labels. Ends with a nullptr key. */
 extern const struct mw_line_label {
     const char *key, *label;
 } mw_line_labels[];
@@ -24,7 +24,7 @@ const char *mw_view_line(const json_t *lines, const struct mw_line_label *line);
 /* "Worse", "Unsure" or "Better" for a finding. */
 const char *mw_view_label(const json_t *finding);
 
-/* A sentence about the side under `key`, as a new string; NULL if the verdict has none. */
+/* A sentence about the side under `key`, as a new string; nullptr if the verdict has none. */
 char *mw_view_side(const json_t *verdict, const char *key);
 
 /* The entries that were judged: objects of a diff, limits of a check. */

@@ -32,7 +32,7 @@ static uint64_t site_of(struct converter *c, const struct mw_region *region)
     struct mw_site_record site = { id, region->kind, region->flags, region->time_ns, 0, { 0 } };
     struct mw_site_total_record total = { id, 1, region->bytes };
     MW_WRITE(c->process, MW_RECORD_SITE, &site, region->text);
-    MW_WRITE(c->process, MW_RECORD_SITE_TOTAL, &total, NULL);
+    MW_WRITE(c->process, MW_RECORD_SITE_TOTAL, &total, nullptr);
     return id;
 }
 
@@ -62,7 +62,7 @@ static void write_losses(const struct converter *c, struct mw_writer *writer, ui
     for (int kind = 0; kind < MW_LOSS_KINDS; kind++) {
         struct mw_loss_record loss = { time_ns, kind, c->replay->losses[kind] };
         if (loss.count)
-            MW_WRITE(writer, MW_RECORD_LOSS, &loss, NULL);
+            MW_WRITE(writer, MW_RECORD_LOSS, &loss, nullptr);
     }
 }
 
@@ -75,12 +75,12 @@ static int write_thread(struct converter *c, const struct mw_replay_thread *thre
     struct mw_thread_record start = {
         c->image->start_ns, serial, serial, thread->tid, 0, MW_THREAD_NO_TOUCHES
     };
-    struct mw_thread_end_record end = { 0 };
-    MW_WRITE(writer, MW_RECORD_THREAD, &start, NULL);
+    struct mw_thread_end_record end = {};
+    MW_WRITE(writer, MW_RECORD_THREAD, &start, nullptr);
     for (unsigned i = 0; i < thread->samples->len; i++) {
         struct mw_sample_record sample =
             convert_sample(c, &g_array_index(thread->samples, struct mw_replay_sample, i));
-        MW_WRITE(writer, MW_RECORD_SAMPLE, &sample, NULL);
+        MW_WRITE(writer, MW_RECORD_SAMPLE, &sample, nullptr);
         end.time_ns = sample.time_ns;
     }
     if (c->is_first && serial == 0)
@@ -129,7 +129,7 @@ static void write_modules(const struct converter *c)
         struct mw_unload_record unload = { module->unloaded_ns, module->record.start };
         MW_WRITE(c->process, MW_RECORD_MODULE, &module->record, mw_layout_text(module->layout));
         if (module->unloaded_ns)
-            MW_WRITE(c->process, MW_RECORD_UNLOAD, &unload, NULL);
+            MW_WRITE(c->process, MW_RECORD_UNLOAD, &unload, nullptr);
     }
 }
 
@@ -158,7 +158,7 @@ static int write_image(struct converter *c)
     int err = mw_writer_open(c->host_dir, c->image->pid, c->key, -1, &c->process);
     if (err)
         return err;
-    g_autoptr(GHashTable) site_ids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) site_ids = g_hash_table_new(nullptr, nullptr);
     c->site_ids = site_ids;
     c->thread_file_bytes = 0;
     write_process(c);
@@ -169,17 +169,17 @@ static int write_image(struct converter *c)
     }
     struct mw_end_record end = { c->image->end_ns, MW_END_EXIT, 0, c->thread_file_bytes };
     if (!err)
-        MW_WRITE(c->process, MW_RECORD_END, &end, NULL);
-    int close_err = mw_writer_close(c->process, NULL);
+        MW_WRITE(c->process, MW_RECORD_END, &end, nullptr);
+    int close_err = mw_writer_close(c->process, nullptr);
     return err ? err : close_err;
 }
 
 static int write_run(struct converter *c, const char *dir)
 {
-    g_autofree char *run_dir = g_build_filename(dir, "import-XXXXXX", NULL);
+    g_autofree char *run_dir = g_build_filename(dir, "import-XXXXXX", nullptr);
     if (g_mkdir_with_parents(dir, 0700) || !g_mkdtemp(run_dir))
         return -errno;
-    g_autofree char *host_dir = g_build_filename(run_dir, c->machine->hostname, NULL);
+    g_autofree char *host_dir = g_build_filename(run_dir, c->machine->hostname, nullptr);
     uint64_t first_key = (uint64_t)g_random_int() << 32 | 1;
     int err = 0;
     c->host_dir = host_dir;
@@ -215,7 +215,7 @@ bool mw_convert_perf_data(GBytes *contents, uint64_t recorded_unix_ns, const cha
                           struct mw_conversion *out, GError **error)
 {
     struct mw_perf_file *file =
-        mw_perf_file_open(g_bytes_get_data(contents, NULL), g_bytes_get_size(contents), error);
+        mw_perf_file_open(g_bytes_get_data(contents, nullptr), g_bytes_get_size(contents), error);
     if (!file)
         return false;
     struct mw_machine *machine = mw_machine_read(file);

@@ -3,7 +3,6 @@
 #define MW_CONVERT_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 struct mw_conversion {

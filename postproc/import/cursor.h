@@ -3,7 +3,6 @@
 #define MW_CURSOR_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

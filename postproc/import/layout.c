@@ -27,9 +27,9 @@ struct mw_layout *mw_layout_open(const char *path, const char *build_id, uint64_
         module.record.file_bytes = layout->file_bytes = status.st_size;
         module.record.file_mtime_ns = layout->file_mtime_ns = mw_modified_unix_ns(&status);
     }
-    layout->text = g_strconcat(module.build_id, " ", path, NULL);
+    layout->text = g_strconcat(module.build_id, " ", path, nullptr);
     layout->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
-    struct mw_binary *binary = mw_binary_load(&module, NULL);
+    struct mw_binary *binary = mw_binary_load(&module, nullptr);
     Dwarf_Addr bias;
     if (binary->module)
         read_segments(layout, dwfl_module_getelf(binary->module, &bias));

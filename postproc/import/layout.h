@@ -16,8 +16,8 @@ static inline uint64_t mw_modified_unix_ns(const struct stat *status)
 struct mw_layout;
 
 /*
- * Looks at the file on this machine. It is used only if it has the build id given (which may be NULL) or,
- * failing one, is no newer than the perf.data file. Never returns NULL.
+ * Looks at the file on this machine. It is used only if it has the build id given (which may be nullptr) or,
+ * failing one, is no newer than the perf.data file. Never returns nullptr.
  */
 struct mw_layout *mw_layout_open(const char *path, const char *build_id, uint64_t recorded_unix_ns);
 void mw_layout_free(void *layout);

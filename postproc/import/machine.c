@@ -12,7 +12,7 @@ struct node_blocks {
 
 char *mw_build_id_hex(const void *id, size_t bytes)
 {
-    GString *hex = g_string_new(NULL);
+    GString *hex = g_string_new(nullptr);
     for (size_t i = 0; i < bytes; i++)
         g_string_append_printf(hex, "%02x", ((const uint8_t *)id)[i]);
     return g_string_free(hex, FALSE);
@@ -43,8 +43,8 @@ static void add_to_list(GString *list, uint32_t node)
 
 static void read_nodes(struct mw_machine *machine, struct mw_cursor section)
 {
-    g_autoptr(GString) online = g_string_new(NULL);
-    g_autoptr(GString) with_memory = g_string_new(NULL);
+    g_autoptr(GString) online = g_string_new(nullptr);
+    g_autoptr(GString) with_memory = g_string_new(nullptr);
     for (uint32_t count = mw_cursor_u32(&section); machine->nodes < MIN(count, MAX_NODES); machine->nodes++) {
         uint32_t node = mw_cursor_u32(&section);
         uint64_t total_kib = mw_cursor_u64(&section);

@@ -31,7 +31,7 @@ static struct mw_cursor follow_section(struct mw_cursor whole, struct mw_cursor 
     return section_of(whole, section);
 }
 
-static bool has_feature(const struct file_header *header, enum mw_perf_feature feature)
+static bool has_feature(const struct file_header *header, unsigned feature)
 {
     return header->features[0] >> feature & 1;
 }
@@ -118,15 +118,15 @@ struct mw_perf_file *mw_perf_file_open(const char *contents, size_t bytes, GErro
     struct file_header header;
     mw_cursor_copy(&start, &header, sizeof(header));
     if (!check_form(&header, error))
-        return NULL;
+        return nullptr;
 
     struct mw_perf_file *file = g_new0(struct mw_perf_file, 1);
     file->events = g_ptr_array_new_with_free_func(free_event);
-    file->events_by_id = g_hash_table_new(NULL, NULL);
+    file->events_by_id = g_hash_table_new(nullptr, nullptr);
     if (!read_events(file, whole, &header)) {
         mw_fail(error, "its list of events is damaged or cut; copy or record it again");
         mw_perf_file_close(file);
-        return NULL;
+        return nullptr;
     }
     find_sections(file, whole, &header);
     read_event_names(file);
@@ -183,7 +183,7 @@ static bool parse_sample(struct mw_perf_entry *entry)
     uint64_t aligned[UINT16_MAX / sizeof(uint64_t) + 1];
     memcpy(aligned, entry->body.at, entry->body.left);
     bool whole = mw_perf_parse_sample(&layout, aligned, entry->body.left / sizeof(uint64_t), &entry->sample);
-    entry->sample.regs = entry->sample.counts = NULL;
+    entry->sample.regs = entry->sample.counts = nullptr;
     return whole;
 }
 

@@ -48,10 +48,10 @@ static struct mw_replay_image *start_image(struct player *player, uint32_t pid, 
     image->pid = pid;
     image->parent_pid = parent ? parent->pid : 0;
     image->start_ns = time_ns;
-    image->executable = g_strdup(parent ? parent->executable : NULL);
-    image->space = mw_space_new(player->replay->regions, parent ? parent->space : NULL);
+    image->executable = g_strdup(parent ? parent->executable : nullptr);
+    image->space = mw_space_new(player->replay->regions, parent ? parent->space : nullptr);
     image->threads = g_ptr_array_new_with_free_func(free_thread);
-    image->threads_by_tid = g_hash_table_new(NULL, NULL);
+    image->threads_by_tid = g_hash_table_new(nullptr, nullptr);
     g_hash_table_insert(player->live, GUINT_TO_POINTER(pid), image);
     return image;
 }
@@ -59,7 +59,7 @@ static struct mw_replay_image *start_image(struct player *player, uint32_t pid, 
 static struct mw_replay_image *image_of(struct player *player, uint32_t pid, uint64_t time_ns)
 {
     struct mw_replay_image *image = g_hash_table_lookup(player->live, GUINT_TO_POINTER(pid));
-    return image ? image : start_image(player, pid, time_ns, NULL);
+    return image ? image : start_image(player, pid, time_ns, nullptr);
 }
 
 static struct mw_replay_thread *thread_of(struct mw_replay_image *image, uint32_t tid)
@@ -102,7 +102,7 @@ static void play_name(struct player *player, struct mw_perf_entry *entry)
     struct mw_replay_image *image = image_of(player, pid, entry->sample.time);
     if (entry->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
         uint32_t parent_pid = image->parent_pid;
-        image = start_image(player, pid, entry->sample.time, NULL);
+        image = start_image(player, pid, entry->sample.time, nullptr);
         image->parent_pid = parent_pid;
     }
     struct mw_replay_thread *thread = thread_of(image, tid);
@@ -114,7 +114,7 @@ static const struct mw_layout *layout_at(struct player *player, const char *path
 {
     if (!build_id)
         build_id = g_hash_table_lookup(player->machine->build_ids, path);
-    g_autofree char *key = g_strconcat(build_id ? build_id : "", " ", path, NULL);
+    g_autofree char *key = g_strconcat(build_id ? build_id : "", " ", path, nullptr);
     struct mw_layout *layout = g_hash_table_lookup(player->replay->layouts, key);
     if (!layout) {
         layout = mw_layout_open(path, build_id, player->recorded_unix_ns);
@@ -132,7 +132,7 @@ static void play_mmap(struct player *player, struct mw_perf_entry *entry)
     struct {
         uint8_t id_bytes, reserved[3], id[20]; /* or the device and inode */
         uint32_t protection, flags;
-    } more = { 0 };
+    } more = {};
     unsigned misc = entry->header.misc;
     mw_cursor_copy(&entry->body, &place, sizeof(place));
     if (entry->header.type == PERF_RECORD_MMAP2)
@@ -143,11 +143,11 @@ static void play_mmap(struct player *player, struct mw_perf_entry *entry)
 
     g_autofree char *path = mw_cursor_text(entry->body);
     g_autofree char *build_id =
-        misc & MISC_MMAP_BUILD_ID ? mw_build_id_hex(more.id, MIN(more.id_bytes, sizeof(more.id))) : NULL;
+        misc & MISC_MMAP_BUILD_ID ? mw_build_id_hex(more.id, MIN(more.id_bytes, sizeof(more.id))) : nullptr;
     struct mw_replay_image *image = image_of(player, place.pid, entry->sample.time);
     struct mw_mmap mmap = {
         entry->sample.time,      place.start, place.start + place.bytes, place.file_offset, path,
-        more.flags & MAP_SHARED, NULL
+        more.flags & MAP_SHARED, nullptr
     };
     if (!(misc & PERF_RECORD_MISC_MMAP_DATA) && path[0] == '/' && path[1] != '/') {
         mmap.layout = layout_at(player, path, build_id);
@@ -260,7 +260,7 @@ struct mw_replay *mw_replay_run(const struct mw_perf_file *file, const struct mw
     replay->images = g_ptr_array_new_with_free_func(free_image);
     replay->regions = g_ptr_array_new_with_free_func(mw_region_free);
     replay->layouts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, mw_layout_free);
-    g_autoptr(GHashTable) live = g_hash_table_new_full(NULL, NULL, NULL, retire_image);
+    g_autoptr(GHashTable) live = g_hash_table_new_full(nullptr, nullptr, nullptr, retire_image);
     struct player player = { replay, machine, recorded_unix_ns, 0, live };
     g_autoptr(GArray) steps = sort_records(file, &replay->cut);
     for (unsigned i = 0; i < steps->len; i++) {

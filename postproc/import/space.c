@@ -18,16 +18,15 @@ struct mw_space {
 };
 
 /* Ranges that overlap compare equal. Those in one tree never do. */
-static int compare_ranges(const void *left, const void *right, void *unused)
+static int compare_ranges(const void *left, const void *right, void *)
 {
     const struct range *a = left, *b = right;
-    (void)unused;
     return (a->start >= b->end) - (a->end <= b->start);
 }
 
 static struct range *any_within(GTree *tree, uint64_t start, uint64_t end)
 {
-    return start < end ? g_tree_lookup(tree, &(struct range){ .start = start, .end = end }) : NULL;
+    return start < end ? g_tree_lookup(tree, &(struct range){ .start = start, .end = end }) : nullptr;
 }
 
 static void add_range(GTree *tree, struct range range)
@@ -58,9 +57,8 @@ static void add_module(struct mw_space *space, const struct mw_space_module *mod
     overlay(space->loaded, (struct range){ copy->record.start, copy->record.end, 0, copy });
 }
 
-static gboolean copy_range(void *range, void *same, void *tree)
+static gboolean copy_range(void *range, void *, void *tree)
 {
-    (void)same;
     add_range(tree, *(struct range *)range);
     return FALSE;
 }
@@ -68,11 +66,11 @@ static gboolean copy_range(void *range, void *same, void *tree)
 struct mw_space *mw_space_new(GPtrArray *regions, const struct mw_space *parent)
 {
     struct mw_space *space = g_new0(struct mw_space, 1);
-    space->mapped = g_tree_new_full(compare_ranges, NULL, g_free, NULL);
-    space->loaded = g_tree_new_full(compare_ranges, NULL, g_free, NULL);
+    space->mapped = g_tree_new_full(compare_ranges, nullptr, g_free, nullptr);
+    space->loaded = g_tree_new_full(compare_ranges, nullptr, g_free, nullptr);
     space->modules = g_ptr_array_new_with_free_func(g_free);
     space->regions = regions;
-    space->regions_by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    space->regions_by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     if (!parent)
         return space;
     space->anonymous_count = parent->anonymous_count;
@@ -131,7 +129,7 @@ static struct mw_region *new_region(struct mw_space *space, const struct mw_mmap
 
 static bool is_anonymous(const struct range *range)
 {
-    const struct mw_region *region = range ? range->owner : NULL;
+    const struct mw_region *region = range ? range->owner : nullptr;
     return region && region->kind == MW_SITE_MMAP && g_str_has_prefix(region->text, "anonymous");
 }
 
@@ -214,7 +212,7 @@ const struct mw_region *mw_space_owner(const struct mw_space *space, uint64_t ad
 {
     const struct range *range = any_within(space->mapped, address, address + 1);
     if (!range || any_within(space->loaded, address, address + 1))
-        return NULL;
+        return nullptr;
     *offset = address - range->base;
     return range->owner;
 }

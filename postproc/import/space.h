@@ -7,13 +7,11 @@
 
 #include "import/layout.h"
 
-#include <stdbool.h>
-
 struct mw_mmap {
     uint64_t time_ns, start, end, file_offset;
     const char *path;
     bool shared;
-    const struct mw_layout *layout; /* for an executable mapping of a file; else NULL */
+    const struct mw_layout *layout; /* for an executable mapping of a file; else nullptr */
 };
 
 /* What an import has in place of an allocation site. A forked process shares those that it inherits. */
@@ -31,14 +29,14 @@ struct mw_space_module {
 
 struct mw_space;
 
-/* `regions` owns the regions made, which mw_region_free frees. `parent` may be NULL. */
+/* `regions` owns the regions made, which mw_region_free frees. `parent` may be nullptr. */
 struct mw_space *mw_space_new(GPtrArray *regions, const struct mw_space *parent);
 void mw_space_free(struct mw_space *space);
 void mw_region_free(void *region);
 
 void mw_space_map(struct mw_space *space, const struct mw_mmap *mmap);
 
-/* NULL where nothing is known to be mapped, and inside a module, whose globals the report names. */
+/* nullptr where nothing is known to be mapped, and inside a module, whose globals the report names. */
 const struct mw_region *mw_space_owner(const struct mw_space *space, uint64_t address, uint64_t *offset);
 
 /* Of struct mw_space_module, in order of loading. */

@@ -28,13 +28,13 @@ static void gather_source(struct gathering *gathering, const json_t *frame)
     }
 }
 
-/* A new reference to the frame's index, or NULL if it is no frame. */
+/* A new reference to the frame's index, or nullptr if it is no frame. */
 static json_t *frame_index(struct gathering *gathering, const json_t *frame)
 {
     if (!mw_json_has(frame, "function"))
-        return NULL;
+        return nullptr;
     g_autofree char *place = mw_json_place(frame);
-    g_autofree char *key = g_strjoin("\n", place, mw_json_text(frame, "path"), NULL);
+    g_autofree char *key = g_strjoin("\n", place, mw_json_text(frame, "path"), nullptr);
     if (!json_object_get(gathering->indexes, key)) {
         json_object_set_new(gathering->indexes, key,
                             json_integer((json_int_t)json_array_size(gathering->frames)));
@@ -68,7 +68,7 @@ static void copy_members(json_t *to, const json_t *from, const char *const *keys
 
 static json_t *line_list(struct gathering *gathering, const json_t *lines)
 {
-    static const char *const kept[] = { "samples", "local", "remote", "tier", NULL };
+    static const char *const kept[] = { "samples", "local", "remote", "tier", nullptr };
     json_t *list = json_array();
     for (size_t i = 0; i < json_array_size(lines); i++) {
         const json_t *line = json_array_get(lines, i);
@@ -85,7 +85,7 @@ static json_t *object_entry(struct gathering *gathering, const json_t *object)
     static const char *const kept[] = { "id",          "name",     "kind",    "variable",     "bytes",
                                         "samples",     "local",    "remote",  "tier",         "matrix",
                                         "map",         "timeline", "threads", "thread_count", "largest_block",
-                                        "allocations", NULL };
+                                        "allocations", nullptr };
     const json_t *advice = json_object_get(object, "advice");
     json_auto_t *use = mw_facts_of_use(object);
     json_t *facts = mw_facts_of_memory(object);
@@ -107,7 +107,7 @@ json_t *mw_page_report(const json_t *document, const json_t *objects, struct mw_
 {
     static const char *const kept[] = { "program",      "samples",      "addressed", "verdict",
                                         "matrix",       "topology",     "placement", "sampled_objects",
-                                        "idle_objects", "process_list", NULL };
+                                        "idle_objects", "process_list", nullptr };
     const json_t *run = json_object_get(document, "run");
     json_auto_t *indexes = json_object();
     struct gathering gathering = { json_array(), indexes, json_object(), sources };

@@ -1,7 +1,21 @@
 /* Users' text enters the page only as JSON, and the script makes only text nodes of it. */
 #include "page/page.h"
 
-extern const char mw_page_style[], mw_page_script[];
+static const unsigned char style[] = {
+#embed "page.css" suffix(, 0)
+};
+
+/* The scripts share one scope, and main.js runs last. */
+static const unsigned char script[] = {
+#embed "elements.js" suffix(, )
+#embed "figures.js" suffix(, )
+#embed "charts.js" suffix(, )
+#embed "source.js" suffix(, )
+#embed "browser.js" suffix(, )
+#embed "report.js" suffix(, )
+#embed "verdict.js" suffix(, )
+#embed "main.js" suffix(, 0)
+};
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -28,7 +42,7 @@ void mw_page_write(const json_t *data, FILE *out)
             "%s<style>\n%s</style>\n</head>\n<body>\n"
             "<noscript>This page needs JavaScript. Where that is blocked, use --format markdown.</noscript>\n"
             "<script type=\"application/json\" id=\"data\">",
-            head, mw_page_style);
+            head, style);
     json_dump_callback(data, put_embedded, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    fprintf(out, "</script>\n<script>\n'use strict';\n%s</script>\n</body>\n</html>\n", mw_page_script);
+    fprintf(out, "</script>\n<script>\n'use strict';\n%s</script>\n</body>\n</html>\n", script);
 }

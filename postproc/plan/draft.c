@@ -59,19 +59,19 @@ static void choose_homes(struct draft *draft)
     }
 }
 
-/* The plan's name for a module, or NULL if it cannot have one. */
+/* The plan's name for a module, or nullptr if it cannot have one. */
 static const char *name_module(struct draft *draft, const char *path, const char *build_id)
 {
     guint index;
     if (g_ptr_array_find_with_equal_func(draft->build_ids, build_id, g_str_equal, &index))
         return draft->names->pdata[index];
     if (!*build_id || build_id[strspn(build_id, "0123456789abcdef")] || draft->names->len == MW_PLAN_MODULES)
-        return NULL;
+        return nullptr;
     g_autofree char *base = g_path_get_basename(path);
     for (char *at = base; *at; at++)
         if (!mw_plan_name_allows(*at))
             *at = '_';
-    bool is_taken = g_ptr_array_find_with_equal_func(draft->names, base, g_str_equal, NULL);
+    bool is_taken = g_ptr_array_find_with_equal_func(draft->names, base, g_str_equal, nullptr);
     char *name = is_taken ? g_strdup_printf("%s.%u", base, draft->names->len) : g_strdup(base);
     g_ptr_array_add(draft->build_ids, (char *)build_id);
     g_ptr_array_add(draft->names, name);
@@ -99,14 +99,14 @@ static char *path_line(struct draft *draft, const struct mw_object *object, cons
             continue;
         const char *name = name_module(draft, module->path, module->build_id);
         if (!name)
-            return NULL;
+            return nullptr;
         g_string_append_printf(line, " %s+0x%" PRIx64, name, site->frames[i] - module->record.bias);
         has_frames = true;
     }
-    return has_frames ? g_strconcat(line->str, "\n", NULL) : NULL;
+    return has_frames ? g_strconcat(line->str, "\n", nullptr) : nullptr;
 }
 
-/* The lines that say which memory is meant, or NULL. */
+/* The lines that say which memory is meant, or nullptr. */
 static char *path_lines(struct draft *draft, const struct mw_object *object)
 {
     if (object->global) {
@@ -115,9 +115,9 @@ static char *path_lines(struct draft *draft, const struct mw_object *object)
         draft->paths++;
         return name ? g_strdup_printf("    global %s+0x%" PRIx64 " %" PRIu64 "\n", name, global->address,
                                       global->bytes)
-                    : NULL;
+                    : nullptr;
     }
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GString) lines = g_string_new(nullptr);
     for (guint i = 0; i < object->sites->len && draft->paths < MW_PLAN_PATHS; i++) {
         g_autofree char *line = path_line(draft, object, object->sites->pdata[i]);
         if (line && !strstr(lines->str, line)) {
@@ -125,13 +125,13 @@ static char *path_lines(struct draft *draft, const struct mw_object *object)
             draft->paths++;
         }
     }
-    return lines->len ? g_strdup(lines->str) : NULL;
+    return lines->len ? g_strdup(lines->str) : nullptr;
 }
 
 static const char *why_unplaceable(const struct draft *draft, const struct mw_advice *advice)
 {
     const struct mw_object *object = advice->object;
-    const struct mw_site *site = object->global ? NULL : object->sites->pdata[0];
+    const struct mw_site *site = object->global ? nullptr : object->sites->pdata[0];
     const GArray *points = advice->usage.points;
     guint small = 0;
     if (advice->action == MW_ACTION_PAD)
@@ -143,7 +143,7 @@ static const char *why_unplaceable(const struct draft *draft, const struct mw_ad
         return "plans place only heap blocks, anonymous mappings and variables";
     if (small > points->len / 2)
         return "its blocks are under 128 KiB";
-    return draft->entries == MW_PLAN_OBJECTS || draft->paths >= MW_PLAN_PATHS ? "the plan is full" : NULL;
+    return draft->entries == MW_PLAN_OBJECTS || draft->paths >= MW_PLAN_PATHS ? "the plan is full" : nullptr;
 }
 
 static void pin_users(struct draft *draft, const struct mw_advice *advice)
@@ -152,23 +152,23 @@ static void pin_users(struct draft *draft, const struct mw_advice *advice)
         draft->is_pinned[mw_point_at(advice->usage.points, i)->worker] = true;
 }
 
-/* Returns why not, or NULL. */
+/* Returns why not, or nullptr. */
 static const char *add_entry(struct draft *draft, const struct mw_advice *advice)
 {
     bool is_spread = advice->action == MW_ACTION_INTERLEAVE || advice->action == MW_ACTION_REPLICATE;
-    const char *why_not = advice->action == MW_ACTION_PIN ? NULL : why_unplaceable(draft, advice);
+    const char *why_not = advice->action == MW_ACTION_PIN ? nullptr : why_unplaceable(draft, advice);
     if (why_not)
         return why_not;
     if (!is_spread && !draft->is_alone)
         return "one plan would give every process the same nodes; bind them with the launcher";
     if (advice->action == MW_ACTION_PIN) {
         pin_users(draft, advice);
-        return draft->image->sets_affinity ? "the program moves its threads itself" : NULL;
+        return draft->image->sets_affinity ? "the program moves its threads itself" : nullptr;
     }
     g_autofree char *policy =
         is_spread ? g_strdup("interleave all")
                   : mw_layout_policy(draft->diagnosis->profile, advice, draft->homes, &why_not);
-    g_autofree char *paths = policy ? path_lines(draft, advice->object) : NULL;
+    g_autofree char *paths = policy ? path_lines(draft, advice->object) : nullptr;
     if (!paths)
         return policy ? NO_BUILD_ID : why_not;
     if (advice->action == MW_ACTION_REPLICATE)
@@ -178,7 +178,7 @@ static const char *add_entry(struct draft *draft, const struct mw_advice *advice
     if (!is_spread)
         pin_users(draft, advice);
     draft->entries++;
-    return NULL;
+    return nullptr;
 }
 
 static void add_objects(struct draft *draft)
@@ -200,7 +200,7 @@ static void append_pins(GString *text, const struct draft *draft)
 {
     const struct mw_trace *trace = draft->diagnosis->profile->trace;
     const struct mw_nodes *nodes = draft->diagnosis->profile->nodes;
-    unsigned node_plus_1[MW_PLAN_SLOTS] = { 0 };
+    unsigned node_plus_1[MW_PLAN_SLOTS] = {};
     for (guint i = 0; i < trace->threads->len; i++) {
         const struct mw_thread *thread = trace->threads->pdata[i];
         uint32_t worker = draft->diagnosis->workers.of_thread[i];
@@ -209,7 +209,7 @@ static void append_pins(GString *text, const struct draft *draft)
     }
     const char *heading = "\n# Threads by slot: the first has 0, and each new one the lowest that is free.\n";
     for (unsigned node = 0; node < nodes->count; node++) {
-        g_autoptr(GString) slots = g_string_new(NULL);
+        g_autoptr(GString) slots = g_string_new(nullptr);
         for (unsigned slot = 0; slot < MW_PLAN_SLOTS; slot++)
             if (node_plus_1[slot] == nodes->list[node].id + 1)
                 g_string_append_printf(slots, " %u", slot);
@@ -223,7 +223,7 @@ static void append_pins(GString *text, const struct draft *draft)
 static char *assemble(const struct draft *draft)
 {
     const struct mw_nodes *nodes = draft->diagnosis->profile->nodes;
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     g_string_append_printf(
         text, MW_PLAN_MAGIC " %d\n# For %u nodes%s.\n", MW_PLAN_VERSION, nodes->count,
         nodes->is_virtual ? ", as predicted; 'memwatch plan --nodes N' plans for another machine" : "");
@@ -241,13 +241,13 @@ static const struct mw_module *program_module(const struct mw_image *image)
 {
     while (!image->modules->len && image->parent)
         image = image->parent;
-    return image->modules->len ? image->modules->pdata[0] : NULL;
+    return image->modules->len ? image->modules->pdata[0] : nullptr;
 }
 
 char *mw_plan_draft(const struct mw_diagnosis *diagnosis, unsigned *changes, GError **error)
 {
     g_autoptr(GPtrArray) build_ids = g_ptr_array_new(), names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) objects = g_string_new(NULL);
+    g_autoptr(GString) objects = g_string_new(nullptr);
     struct draft draft = { .diagnosis = diagnosis,
 
                            .build_ids = build_ids,
@@ -257,10 +257,11 @@ char *mw_plan_draft(const struct mw_diagnosis *diagnosis, unsigned *changes, GEr
     const struct mw_module *program = program_module(draft.image);
     if (!program || !name_module(&draft, program->path, program->build_id)) {
         mw_fail(error,
-                "the recording has no build id for %s, so a plan could not tell it from another build; link it with "
+                "the recording has no build id for %s, so a plan could not tell it from another build; link "
+                "it with "
                 "-Wl,--build-id and record again",
                 draft.image->program);
-        return NULL;
+        return nullptr;
     }
     draft.homes = g_new0(unsigned, diagnosis->workers.count);
     draft.is_pinned = g_new0(bool, diagnosis->workers.count);

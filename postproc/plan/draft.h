@@ -4,7 +4,7 @@
 
 #include "advice/advice.h"
 
-/* A new text. *changes counts the objects that it helps. NULL if the program cannot be told from other
+/* A new text. *changes counts the objects that it helps. nullptr if the program cannot be told from other
  * builds. */
 char *mw_plan_draft(const struct mw_diagnosis *diagnosis, unsigned *changes, GError **error);
 

@@ -53,7 +53,7 @@ static GArray *find_stretches(GArray *points, const unsigned *homes)
             end++;
         struct stretch run = { node, mw_point_at(points, first)->key, mw_point_at(points, end - 1)->key };
         struct stretch *latest =
-            stretches->len ? &g_array_index(stretches, struct stretch, stretches->len - 1) : NULL;
+            stretches->len ? &g_array_index(stretches, struct stretch, stretches->len - 1) : nullptr;
         if (latest && latest->node == node && end - first >= LEAST_RUN)
             latest->last = run.last;
         else if (end - first >= MAX(LEAST_RUN, LEAST_RUN_SHARE * points->len))
@@ -79,7 +79,7 @@ static char *blocks_line(const struct mw_usage *usage, const unsigned *homes)
     g_autoptr(GArray) found = find_stretches(usage->points, homes);
     const struct stretch *stretches = (const struct stretch *)found->data;
     if (!found->len || found->len > MW_PLAN_OBJECT_PARTS)
-        return NULL;
+        return nullptr;
     bool equal = are_equal(stretches, found->len);
     GString *line = g_string_new("blocks");
     for (uint64_t i = 0, from = 0; i < found->len; i++) {
@@ -103,8 +103,8 @@ static char *cyclic_line(const struct mw_advice *advice, const unsigned *homes, 
     uint64_t turn_bytes =
         (uint64_t)(fabs(in_pages - turn) * turns < MOST_DRIFT * turn ? in_pages : round(turn));
     if ((uint64_t)turns > MOST_TURNS || turn_bytes < MW_PAGE_BYTES || usage->workers > MW_PLAN_OBJECT_PARTS)
-        return NULL;
-    struct vote votes[MW_PLAN_OBJECT_PARTS] = { 0 };
+        return nullptr;
+    struct vote votes[MW_PLAN_OBJECT_PARTS] = {};
     for (guint i = 0; i < usage->points->len; i++) {
         const struct mw_point *point = mw_point_at(usage->points, i);
         cast(&votes[point->access->offset / turn_bytes % usage->workers], homes[point->worker]);
@@ -124,7 +124,7 @@ static void note_birth(const struct mw_seat *seat, const struct mw_sample_record
 {
     struct births *births = context;
     int site = sample->born_us ? mw_image_site(seat->thread->image, sample->site) : -1;
-    if (site >= 0 && g_ptr_array_find(births->object->sites, births->trace->sites->pdata[site], NULL))
+    if (site >= 0 && g_ptr_array_find(births->object->sites, births->trace->sites->pdata[site], nullptr))
         g_hash_table_insert(births->of_start, GSIZE_TO_POINTER(sample->address - sample->offset),
                             GSIZE_TO_POINTER(sample->born_us));
 }
@@ -135,8 +135,8 @@ static char *each_line(const struct mw_profile *profile, const struct mw_advice 
 {
     GArray *points = advice->usage.points;
     if (advice->object->allocations > MW_PLAN_OBJECT_PARTS)
-        return NULL;
-    g_autoptr(GHashTable) of_start = g_hash_table_new(NULL, NULL);
+        return nullptr;
+    g_autoptr(GHashTable) of_start = g_hash_table_new(nullptr, nullptr);
     mw_trace_each_sample(profile->trace, note_birth,
                          &(struct births){ advice->object, profile->trace, of_start });
     for (guint i = 0; i < points->len; i++) {
@@ -145,20 +145,20 @@ static char *each_line(const struct mw_profile *profile, const struct mw_advice 
             g_hash_table_lookup(of_start, GSIZE_TO_POINTER(access->address - access->offset)));
     }
     mw_points_sort(points);
-    struct vote votes[MW_PLAN_OBJECT_PARTS] = { 0 };
+    struct vote votes[MW_PLAN_OBJECT_PARTS] = {};
     size_t blocks = 0;
     for (guint i = 0; i < points->len; i++) {
         blocks += !i || mw_point_at(points, i)->key != mw_point_at(points, i - 1)->key;
         if (blocks > advice->object->allocations)
-            return NULL;
+            return nullptr;
         cast(&votes[blocks - 1], homes[mw_point_at(points, i)->worker]);
     }
-    return blocks == advice->object->allocations ? line_of_votes("each", votes, blocks) : NULL;
+    return blocks == advice->object->allocations ? line_of_votes("each", votes, blocks) : nullptr;
 }
 
 static char *one_node_line(const struct mw_usage *usage, const unsigned *homes)
 {
-    struct vote vote = { 0 };
+    struct vote vote = {};
     for (guint i = 0; i < usage->points->len; i++)
         cast(&vote, homes[mw_point_at(usage->points, i)->worker]);
     return line_of_votes("blocks", &vote, 1);
@@ -180,6 +180,6 @@ char *mw_layout_policy(const struct mw_profile *profile, const struct mw_advice 
         return cyclic_line(advice, homes, block_bytes);
     default:
         *why_not = "its parts are too small and irregular to place one by one";
-        return advice->ownership.affinity >= LEAST_AFFINITY ? blocks_line(usage, homes) : NULL;
+        return advice->ownership.affinity >= LEAST_AFFINITY ? blocks_line(usage, homes) : nullptr;
     }
 }

@@ -5,8 +5,8 @@
 #include "advice/advice.h"
 
 /*
- * `homes` gives each worker's node, as the kernel numbers it. Returns a new string, or NULL and in *why_not a
- * constant.
+ * `homes` gives each worker's node, as the kernel numbers it. Returns a new string, or nullptr and in
+ * *why_not a constant.
  */
 char *mw_layout_policy(const struct mw_profile *profile, const struct mw_advice *advice,
                        const unsigned *homes, const char **why_not);

@@ -39,7 +39,7 @@ static json_t *new_advice(struct mw_emitter *emitter, const struct mw_advice *ad
     json_t *expected = advice->has_forecast
                            ? json_pack("{so so}", "remote_share", share(advice->remote_after),
                                        "busiest_node_share", share(advice->busiest_after))
-                           : NULL;
+                           : nullptr;
     json_t *json = json_pack("{ss ss ss so so so?}", "action", mw_action_names[advice->action], "pattern",
                              mw_pattern_names[advice->pattern], "summary",
                              mw_advice_summary(emitter->diagnosis, advice), "evidence", evidence, "change",
@@ -69,6 +69,6 @@ json_t *mw_emit_verdict(struct mw_emitter *emitter)
     enum mw_worth worth = emitter->diagnosis->worth;
     g_autofree char *summary = mw_diagnosis_verdict(emitter->diagnosis);
     return json_pack("{so? ss}", "worth_acting",
-                     worth == MW_WORTH_UNKNOWN ? NULL : json_boolean(worth == MW_WORTH_ACTING), "summary",
+                     worth == MW_WORTH_UNKNOWN ? nullptr : json_boolean(worth == MW_WORTH_ACTING), "summary",
                      summary);
 }

@@ -72,7 +72,7 @@ static void put_row(FILE *out, const json_t *run, const json_t *object)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         put_cell(out, columns[i].counts_samples && !mw_json_saw_accesses(run)
-                          ? NULL
+                          ? nullptr
                           : value_in(object, &columns[i]));
     if (mw_json_placed(object) > 0)
         fprintf(out, "%.4f", mw_json_number(object, "remote") / mw_json_placed(object));

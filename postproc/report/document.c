@@ -33,7 +33,7 @@ json_t *mw_document_load(const char *path, const struct mw_profile_options *opti
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR))
         return mw_saved_load(path, options, error);
     struct mw_profile *profile = mw_profile_open(path, options, error);
-    json_t *document = profile ? mw_document_new(profile, NULL) : NULL;
+    json_t *document = profile ? mw_document_new(profile, nullptr) : nullptr;
     mw_profile_close(profile);
     return document;
 }

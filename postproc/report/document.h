@@ -16,7 +16,7 @@
 /* `path` is a recording, or a saved report if the options ask for nothing that it lacks. */
 json_t *mw_document_load(const char *path, const struct mw_profile_options *options, GError **error);
 
-/* `focus`, unless NULL, gets every detail wherever it ranks. */
+/* `focus`, unless nullptr, gets every detail wherever it ranks. */
 json_t *mw_document_new(const struct mw_profile *profile, const struct mw_object *focus);
 
 /* Readers that tolerate what is absent, null or of another type, as in an edited report: "" and 0. */

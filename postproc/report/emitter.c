@@ -105,8 +105,9 @@ void mw_put_count(struct mw_emitter *emitter, json_t *json, const char *key, uin
 
 static json_t *new_frame(struct mw_emitter *emitter, const struct mw_frame *frame)
 {
-    json_t *json = json_pack("{ss ss? so? ss*}", "function", frame->function, "file", frame->file, "line",
-                             frame->line ? mw_emit_count(emitter, frame->line) : NULL, "path", frame->path);
+    json_t *json =
+        json_pack("{ss ss? so? ss*}", "function", frame->function, "file", frame->file, "line",
+                  frame->line ? mw_emit_count(emitter, frame->line) : nullptr, "path", frame->path);
     if (!frame->line && frame->binary)
         mw_put(json, "module", json_string(mw_symbols_text(emitter->profile->symbols, frame->binary->name)));
     return json;
@@ -160,8 +161,8 @@ json_t *mw_emit_node(struct mw_emitter *emitter, uint8_t node)
 void mw_put_localities(struct mw_emitter *emitter, json_t *json, const uint64_t counts[MW_LOCALITIES])
 {
     bool known = emitter->profile->nodes->placement != MW_PLACEMENT_UNKNOWN;
-    mw_put(json, "local", known ? mw_emit_count(emitter, counts[MW_LOCAL]) : NULL);
-    mw_put(json, "remote", known ? mw_emit_count(emitter, counts[MW_REMOTE]) : NULL);
+    mw_put(json, "local", known ? mw_emit_count(emitter, counts[MW_LOCAL]) : nullptr);
+    mw_put(json, "remote", known ? mw_emit_count(emitter, counts[MW_REMOTE]) : nullptr);
     if (emitter->profile->counts[MW_TIER])
         mw_put_count(emitter, json, "tier", counts[MW_TIER]);
 }
@@ -178,5 +179,5 @@ void mw_put_process(struct mw_emitter *emitter, json_t *json, const struct mw_im
     mw_put(json, "host", json_string(image->host->name));
     mw_put_count(emitter, json, "pid", image->record.pid);
     mw_put(json, "rank",
-           image->record.rank_plus_1 ? mw_emit_count(emitter, image->record.rank_plus_1 - 1) : NULL);
+           image->record.rank_plus_1 ? mw_emit_count(emitter, image->record.rank_plus_1 - 1) : nullptr);
 }

@@ -26,7 +26,7 @@ json_t *mw_facts_of_memory(const json_t *object)
 static void add_use(json_t *facts, const json_t *object)
 {
     double samples = mw_json_number(object, "samples"), threads = mw_json_number(object, "thread_count");
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     g_string_printf(text, "%s, %s of them stores", mw_cell_count(samples).text,
                     mw_cell_share(mw_json_number(object, "stores"), samples).text);
     if (threads > 0)

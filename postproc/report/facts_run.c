@@ -38,7 +38,7 @@ static void add_program(json_t *facts, const json_t *run)
 
 static void add_selection(json_t *facts, const json_t *selection)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     if (mw_json_has(selection, "from_s"))
         g_string_append_printf(text, " from %g s", mw_json_number(selection, "from_s"));
     if (mw_json_has(selection, "to_s"))
@@ -155,7 +155,7 @@ void mw_facts_add_levels(json_t *facts, const json_t *counts, double samples)
 {
     if (!mw_json_has(counts, "hardware_remote"))
         return;
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int level = 0; level < MW_LEVELS; level++) {
         double count = mw_json_number(json_object_get(counts, "levels"), mw_level_names[level]);
         if (count > 0)
@@ -171,7 +171,7 @@ void mw_facts_add_levels(json_t *facts, const json_t *counts, double samples)
 static void add_topology(json_t *facts, const json_t *run)
 {
     const json_t *topology = json_object_get(run, "topology");
-    g_autoptr(GString) tiers = g_string_new(NULL);
+    g_autoptr(GString) tiers = g_string_new(nullptr);
     double nearest = G_MAXDOUBLE, farthest = 0;
     for (size_t i = 0; i < json_array_size(topology); i++) {
         const json_t *node = json_array_get(topology, i), *distances = json_object_get(node, "distances");

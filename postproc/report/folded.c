@@ -13,7 +13,7 @@ static void put_object(FILE *out, const json_t *object)
 {
     static const char *const localities[] = { "local", "remote", "tier" };
     const json_t *frames = json_object_get(object, "stack");
-    g_autoptr(GString) stack = g_string_new(NULL);
+    g_autoptr(GString) stack = g_string_new(nullptr);
     g_autofree char *name = mw_format_object_frame(object);
     for (size_t i = json_array_size(frames); i-- > 0;)
         append_frame(stack, mw_json_text(json_array_get(frames, i), "function"));

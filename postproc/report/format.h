@@ -8,7 +8,7 @@
 
 struct mw_format_options {
     unsigned top;     /* how many objects to list; 0: the format's own choice */
-    const char *root; /* where to look for source files first, or NULL */
+    const char *root; /* where to look for source files first, or nullptr */
 };
 
 /* Failed writes show when the caller closes `out`. */

@@ -38,7 +38,7 @@ static void write_object(const json_t *object, GHashTable *frame_texts, FILE *ou
 /* One object a line: a fraction of the size of full indentation, and a committed baseline diffs by object. */
 void mw_json_write(const json_t *document, const struct mw_format_options *options, FILE *out)
 {
-    g_autoptr(GHashTable) frame_texts = g_hash_table_new_full(NULL, NULL, NULL, free);
+    g_autoptr(GHashTable) frame_texts = g_hash_table_new_full(nullptr, nullptr, nullptr, free);
     const json_t *objects = json_object_get(document, "objects");
     size_t count = mw_format_listed(objects, options, SIZE_MAX);
     write_all_but(document, "objects", out);

@@ -1,7 +1,6 @@
 #include "report/markdown_text.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
 /* Forges find mentions, references and links after unescaping, so only an invisible character stops them. */

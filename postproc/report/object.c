@@ -36,7 +36,7 @@ static void put_access_lines(struct mw_emitter *emitter, json_t *json, const str
         mw_put_count(emitter, entry, "stores", row->stores);
         json_array_append_new(list, entry);
         const char *compiler =
-            i ? NULL : mw_symbols_frame(emitter->profile->symbols, row->example->frame)->compiler;
+            i ? nullptr : mw_symbols_frame(emitter->profile->symbols, row->example->frame)->compiler;
         if (compiler)
             mw_put(json, "compiler", json_string(compiler));
     }
@@ -105,9 +105,9 @@ static void put_counts(struct mw_emitter *emitter, json_t *json, const struct mw
         loads += (object->accesses[i].flags & MW_SAMPLE_LOAD) != 0;
         stores += (object->accesses[i].flags & MW_SAMPLE_STORE) != 0;
     }
-    mw_put(json, "allocations", object->counted ? mw_emit_count(emitter, object->allocations) : NULL);
-    mw_put(json, "bytes", object->counted ? mw_emit_count(emitter, object->bytes) : NULL);
-    mw_put(json, "largest_block", largest ? mw_emit_count(emitter, largest) : NULL);
+    mw_put(json, "allocations", object->counted ? mw_emit_count(emitter, object->allocations) : nullptr);
+    mw_put(json, "bytes", object->counted ? mw_emit_count(emitter, object->bytes) : nullptr);
+    mw_put(json, "largest_block", largest ? mw_emit_count(emitter, largest) : nullptr);
     mw_put_count(emitter, json, "samples", object->count);
     mw_put_count(emitter, json, "loads", loads);
     mw_put_count(emitter, json, "stores", stores);

@@ -17,7 +17,7 @@ static const struct mw_thread *thread_of(const struct mw_emitter *emitter, uint3
 static json_t *matrix(struct mw_emitter *emitter, const struct mw_object *object)
 {
     size_t nodes = emitter->profile->nodes->count;
-    uint64_t *cells = g_new0(uint64_t, nodes * nodes);
+    uint64_t *cells = g_new0(uint64_t, nodes *nodes);
     for (size_t i = 0; i < object->count; i++)
         if (object->accesses[i].locality != MW_UNPLACED)
             cells[object->accesses[i].cpu_node * nodes + object->accesses[i].page_node]++;
@@ -30,9 +30,9 @@ static json_t *sampled_pages(struct mw_emitter *emitter, const struct mw_object 
 {
     if (emitter->profile->nodes->placement == MW_PLACEMENT_UNKNOWN)
         return json_null();
-    uint64_t pages[MW_MAX_NODES] = { 0 };
+    uint64_t pages[MW_MAX_NODES] = {};
     bool is_shared = g_str_equal(object->kind, "shared");
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     for (size_t i = 0; i < object->count; i += object->count / MAX_SAMPLES_FOR_PAGES + 1) {
         const struct mw_access *access = &object->accesses[i];
         const struct mw_image *image = thread_of(emitter, access->thread)->image;
@@ -124,8 +124,8 @@ static void put_column_nodes(struct mw_emitter *emitter, json_t *map, const uint
 
 static json_t *offset_map(struct mw_emitter *emitter, const struct mw_object *object, GArray *threads)
 {
-    uint64_t cells[MAX_THREADS * MAP_COLUMNS] = { 0 }, node_cells[MAP_COLUMNS * MW_MAX_NODES] = { 0 };
-    const struct mw_tally_row *first = (const struct mw_tally_row *)threads->data, *row = NULL;
+    uint64_t cells[MAX_THREADS * MAP_COLUMNS] = { 0 }, node_cells[MAP_COLUMNS * MW_MAX_NODES] = {};
+    const struct mw_tally_row *first = (const struct mw_tally_row *)threads->data, *row = nullptr;
     for (size_t i = 0; i < object->count; i++) {
         const struct mw_access *access = &object->accesses[i];
         unsigned column = bin_of(access->offset, access->block_bytes, MAP_COLUMNS);
@@ -151,7 +151,7 @@ static json_t *timeline(struct mw_emitter *emitter, const struct mw_object *obje
     uint64_t from_ns = profile->options.from_ns;
     uint64_t to_ns =
         profile->options.to_ns ? MIN(profile->options.to_ns, profile->duration_ns) : profile->duration_ns;
-    uint64_t samples[TIMELINE_BINS] = { 0 }, remote[TIMELINE_BINS] = { 0 };
+    uint64_t samples[TIMELINE_BINS] = { 0 }, remote[TIMELINE_BINS] = {};
     for (size_t i = 0; i < object->count; i++) {
         unsigned bin = bin_of(object->accesses[i].time_ns - from_ns, to_ns - from_ns, TIMELINE_BINS);
         samples[bin]++;
@@ -160,7 +160,7 @@ static json_t *timeline(struct mw_emitter *emitter, const struct mw_object *obje
     bool known = profile->nodes->placement != MW_PLACEMENT_UNKNOWN;
     return json_pack("{sf sf so so?}", "from_s", (double)from_ns / 1e9, "to_s", (double)to_ns / 1e9,
                      "samples", mw_emit_counts(emitter, samples, TIMELINE_BINS), "remote",
-                     known ? mw_emit_counts(emitter, remote, TIMELINE_BINS) : NULL);
+                     known ? mw_emit_counts(emitter, remote, TIMELINE_BINS) : nullptr);
 }
 
 void mw_put_detail(struct mw_emitter *emitter, json_t *json, const struct mw_object *object)

@@ -104,7 +104,7 @@ static void put_message(GString *message, unsigned field, GString *inner)
 /* A new message that starts with two numbers, as most in this format do. */
 static GString *new_pair(unsigned field, uint64_t value, unsigned next_field, uint64_t next_value)
 {
-    GString *message = g_string_new(NULL);
+    GString *message = g_string_new(nullptr);
     put_number(message, field, value);
     put_number(message, next_field, next_value);
     return message;
@@ -134,7 +134,7 @@ static uint64_t string_index(struct profile *profile, const char *text)
 
 static uint64_t function_id(struct profile *profile, const char *name, const char *file)
 {
-    g_autofree char *key = g_strjoin("\n", name, file, NULL);
+    g_autofree char *key = g_strjoin("\n", name, file, nullptr);
     uint64_t id;
     if (number_key(profile->functions, key, &id)) {
         GString *function = new_pair(FUNCTION_ID, id, FUNCTION_NAME, string_index(profile, name));
@@ -180,8 +180,8 @@ static void put_sample(struct profile *profile, const json_t *object)
 {
     const json_t *stack = json_object_get(object, "stack");
     g_autofree char *name = mw_format_object_frame(object);
-    GString *sample = g_string_new(NULL);
-    put_number(sample, SAMPLE_LOCATION, location_id(profile, name, NULL));
+    GString *sample = g_string_new(nullptr);
+    put_number(sample, SAMPLE_LOCATION, location_id(profile, name, nullptr));
     for (size_t i = 0; i < json_array_size(stack); i++) {
         const json_t *frame = json_array_get(stack, i);
         put_number(sample, SAMPLE_LOCATION, location_id(profile, mw_json_text(frame, "function"), frame));
@@ -218,7 +218,7 @@ static void put_header(struct profile *profile)
     for (size_t i = 0; i < json_array_size(facts); i++) {
         const json_t *fact = json_array_get(facts, i);
         g_autofree char *comment =
-            g_strjoin(": ", mw_json_text(fact, "label"), mw_json_text(fact, "text"), NULL);
+            g_strjoin(": ", mw_json_text(fact, "label"), mw_json_text(fact, "text"), nullptr);
         put_number(profile->bytes, PROFILE_COMMENT, string_index(profile, comment));
     }
 }
@@ -242,12 +242,12 @@ static void write_gzipped(const GString *bytes, FILE *out)
 
 static GHashTable *new_numbering(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
 }
 
 void mw_pprof_write(const json_t *document, const struct mw_format_options *options, FILE *out)
 {
-    g_autoptr(GString) bytes = g_string_new(NULL);
+    g_autoptr(GString) bytes = g_string_new(nullptr);
     g_autoptr(GHashTable) strings = new_numbering(), functions = new_numbering(), locations = new_numbering();
     struct profile profile = { bytes, json_object_get(document, "run"), strings, functions, locations };
     const json_t *objects = json_object_get(document, "objects");

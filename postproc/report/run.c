@@ -72,7 +72,7 @@ static json_t *thread_list(struct mw_emitter *emitter)
         mw_put(entry, "name", json_string(thread->name));
         mw_put(entry, "node", mw_emit_node(emitter, load->node));
         mw_put(entry, "samples",
-               thread->record.flags & MW_THREAD_UNSAMPLED ? NULL : mw_emit_count(emitter, load->samples));
+               thread->record.flags & MW_THREAD_UNSAMPLED ? nullptr : mw_emit_count(emitter, load->samples));
         mw_put_localities(emitter, entry, load->counts);
         json_array_append_new(list, entry);
     }
@@ -85,8 +85,9 @@ static json_t *topology(struct mw_emitter *emitter)
     json_t *list = json_array();
     for (unsigned i = 0; i < nodes->count; i++) {
         const struct mw_node *node = &nodes->list[i];
-        g_autofree char *cpus = node->cpus ? g_strndup(node->cpus, strspn(node->cpus, "0123456789,-")) : NULL;
-        json_t *distances = node->distances[i] ? json_array() : NULL;
+        g_autofree char *cpus =
+            node->cpus ? g_strndup(node->cpus, strspn(node->cpus, "0123456789,-")) : nullptr;
+        json_t *distances = node->distances[i] ? json_array() : nullptr;
         for (unsigned j = 0; distances && j < nodes->count; j++)
             json_array_append_new(distances, mw_emit_count(emitter, node->distances[j]));
         json_array_append_new(list,
@@ -101,14 +102,14 @@ static void put_placement(struct mw_emitter *emitter, json_t *json)
 {
     const struct mw_profile *profile = emitter->profile;
     size_t count = profile->nodes->count;
-    uint64_t load[MW_MAX_NODES] = { 0 };
+    uint64_t load[MW_MAX_NODES] = {};
     for (size_t cell = 0; cell < count * count; cell++)
         load[cell % count] += profile->matrix[cell];
     bool known = profile->nodes->placement != MW_PLACEMENT_UNKNOWN;
     mw_put_localities(emitter, json, profile->counts);
     mw_put_count(emitter, json, "unplaced", profile->counts[MW_UNPLACED]);
-    mw_put(json, "inferred", known ? mw_emit_count(emitter, profile->inferred) : NULL);
-    mw_put(json, "node_load", known ? mw_emit_counts(emitter, load, count) : NULL);
+    mw_put(json, "inferred", known ? mw_emit_count(emitter, profile->inferred) : nullptr);
+    mw_put(json, "node_load", known ? mw_emit_counts(emitter, load, count) : nullptr);
     mw_put(json, "matrix", mw_emit_matrix(emitter, profile->matrix));
     mw_put(json, "virtual_nodes", json_boolean(profile->nodes->is_virtual));
     mw_put(json, "topology", topology(emitter));
@@ -118,7 +119,7 @@ static void put_population(struct mw_emitter *emitter, json_t *json)
 {
     const struct mw_profile *profile = emitter->profile;
     const struct mw_trace *trace = profile->trace;
-    g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) processes = g_hash_table_new(nullptr, nullptr);
     uint64_t missed = 0, thread_count = 0;
     for (guint i = 0; i < trace->images->len; i++) {
         const struct mw_image *image = trace->images->pdata[i];
@@ -185,7 +186,7 @@ static void put_hardware(struct mw_emitter *emitter, json_t *json, const struct 
     bool classified = profile->levels[MW_LEVEL_UNKNOWN] < profile->addressed;
     mw_put(json, "levels", mw_emit_levels(emitter, profile->levels));
     mw_put(json, "hardware_remote",
-           classified ? mw_emit_count(emitter, mw_levels_remote(profile->levels)) : NULL);
+           classified ? mw_emit_count(emitter, mw_levels_remote(profile->levels)) : nullptr);
     mw_put(json, "events", events);
     mw_put(json, "counters", counters);
 }
@@ -220,17 +221,18 @@ static json_t *selection(struct mw_emitter *emitter)
     if (!mw_profile_is_filtered(emitter->profile))
         return json_null();
     return json_pack("{so* so* ss* so* so*}", "from_s",
-                     options->from_ns ? json_real((double)options->from_ns / 1e9) : NULL, "to_s",
-                     options->to_ns ? json_real((double)options->to_ns / 1e9) : NULL, "phase", options->phase,
-                     "pid", options->pid ? mw_emit_count(emitter, options->pid) : NULL, "rank",
-                     options->rank_plus_1 ? mw_emit_count(emitter, options->rank_plus_1 - 1) : NULL);
+                     options->from_ns ? json_real((double)options->from_ns / 1e9) : nullptr, "to_s",
+                     options->to_ns ? json_real((double)options->to_ns / 1e9) : nullptr, "phase",
+                     options->phase, "pid", options->pid ? mw_emit_count(emitter, options->pid) : nullptr,
+                     "rank",
+                     options->rank_plus_1 ? mw_emit_count(emitter, options->rank_plus_1 - 1) : nullptr);
 }
 
 static void put_origin(struct mw_emitter *emitter, json_t *json, const struct mw_image *image)
 {
     const struct mw_trace *trace = emitter->profile->trace;
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc((gint64)(trace->unix_time_ns / 1000000000));
-    g_autofree char *started = start ? g_date_time_format_iso8601(start) : NULL;
+    g_autofree char *started = start ? g_date_time_format_iso8601(start) : nullptr;
     json_t *runs = json_array();
     for (guint i = 0; i < trace->run_names->len; i++)
         json_array_append_new(runs, json_string(trace->run_names->pdata[i]));
@@ -240,7 +242,7 @@ static void put_origin(struct mw_emitter *emitter, json_t *json, const struct mw
     mw_put(json, "duration_s", json_real((double)emitter->profile->duration_ns / 1e9));
     mw_put(json, "cpu_time_s", cpu_time(emitter->profile));
     mw_put(json, "period_ns",
-           image->record.period_ns ? mw_emit_count(emitter, image->record.period_ns) : NULL);
+           image->record.period_ns ? mw_emit_count(emitter, image->record.period_ns) : nullptr);
     mw_put(json, "selection", selection(emitter));
 }
 

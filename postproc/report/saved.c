@@ -17,7 +17,7 @@ static const char *foreign_kind(const char *start)
         return "is one file of a recording; give the recording's folder";
     if (g_str_has_prefix(start, "\xff\xfe") || g_str_has_prefix(start, "\xfe\xff"))
         return "is in UTF-16 or UTF-32; save it as UTF-8";
-    return NULL;
+    return nullptr;
 }
 
 /* The file may be a pipe, so the bytes read to look at its start are handed on rather than read again. */
@@ -41,13 +41,13 @@ static json_t *parse(const char *path, GError **error)
     struct input input = { .file = fopen(path, "re") };
     if (!input.file) {
         mw_fail(error, "cannot read %s: %s; " REMEDY, path, g_strerror(errno));
-        return NULL;
+        return nullptr;
     }
     input.to = fread(input.start, 1, sizeof(input.start) - 1, input.file);
     input.from = g_str_has_prefix(input.start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     const char *foreign = foreign_kind(input.start);
     json_error_t cause;
-    json_t *document = foreign ? NULL : json_load_callback(feed, &input, JSON_REJECT_DUPLICATES, &cause);
+    json_t *document = foreign ? nullptr : json_load_callback(feed, &input, JSON_REJECT_DUPLICATES, &cause);
     fclose(input.file);
     if (foreign)
         mw_fail(error, "%s %s", path, foreign);
@@ -125,18 +125,18 @@ static bool check_options(const char *path, const json_t *run, const struct mw_p
 static void normalise(json_t *value, const char *its_key)
 {
     static const char *const words[] = { "source", "placement", "kind",   "id",
-                                         "cause",  "pattern",   "action", NULL };
+                                         "cause",  "pattern",   "action", nullptr };
     const char *key;
     size_t index;
     json_t *member;
     void *next;
     if (json_is_string(value)) {
         g_autofree char *text = mw_printable(json_string_value(value), -1);
-        g_autofree char *word = g_strv_contains(words, its_key) ? g_ascii_strdown(text, -1) : NULL;
+        g_autofree char *word = g_strv_contains(words, its_key) ? g_ascii_strdown(text, -1) : nullptr;
         json_string_set_nocheck(value, word ? word : text);
     }
     json_object_foreach_safe (value, next, key, member) {
-        g_autofree char *lower = strpbrk(key, G_CSET_A_2_Z) ? g_ascii_strdown(key, -1) : NULL;
+        g_autofree char *lower = strpbrk(key, G_CSET_A_2_Z) ? g_ascii_strdown(key, -1) : nullptr;
         normalise(member, lower ? lower : key);
         if (lower) {
             json_object_set_nocheck(value, lower, member);
@@ -153,6 +153,6 @@ json_t *mw_saved_load(const char *path, const struct mw_profile_options *options
     normalise(document, "");
     if (!document || !check_shape(path, document, error) ||
         !check_options(path, json_object_get(document, "run"), options, error))
-        return NULL;
+        return nullptr;
     return json_incref(document);
 }

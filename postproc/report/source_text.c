@@ -37,20 +37,20 @@ void mw_source_text_free(struct mw_source_text *sources)
 static char *read_text(const char *path)
 {
     struct stat status;
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     size_t bytes;
     if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
-        status.st_size > MAX_FILE_BYTES || !g_file_get_contents(path, &text, &bytes, NULL))
-        return NULL;
-    return strlen(text) == bytes ? g_steal_pointer(&text) : NULL;
+        status.st_size > MAX_FILE_BYTES || !g_file_get_contents(path, &text, &bytes, nullptr))
+        return nullptr;
+    return strlen(text) == bytes ? g_steal_pointer(&text) : nullptr;
 }
 
 static char *find_text(const char *root, const char *path)
 {
     if (!root)
         return read_text(path);
-    g_autofree char *name = g_path_get_basename(path), *by_path = g_build_filename(root, path, NULL),
-                    *by_name = g_build_filename(root, name, NULL);
+    g_autofree char *name = g_path_get_basename(path), *by_path = g_build_filename(root, path, nullptr),
+                    *by_name = g_build_filename(root, name, nullptr);
     char *text = read_text(by_path);
     text = text ? text : read_text(by_name);
     return text ? text : read_text(path);
@@ -80,8 +80,8 @@ char *mw_source_text_line(struct mw_source_text *sources, const char *path, unsi
         g_hash_table_insert(sources->files, g_strdup(path), lines);
     }
     if (!line || line > lines->len)
-        return NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
+        return nullptr;
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (const char *at = lines->pdata[line - 1]; *at; at++) {
         if (*at == '\t')
             g_string_append_printf(text, "%*s", (int)(TAB_COLUMNS - text->len % TAB_COLUMNS), "");

@@ -75,7 +75,7 @@ static const char *fitting_end(const char *text, unsigned columns)
 
 static char *without_template_arguments(const char *text)
 {
-    GString *shorter = g_string_new(NULL);
+    GString *shorter = g_string_new(nullptr);
     int depth = 0;
     for (const char *at = text; *at; at++) {
         depth -= *at == '>' && depth;
@@ -92,8 +92,9 @@ char *mw_terminal_fit(const char *text, unsigned columns)
 {
     g_autofree char *shorter =
         *fitting_end(text, columns) ? without_template_arguments(text) : g_strdup(text);
-    char *offset =
-        *fitting_end(shorter, columns) && g_str_has_suffix(shorter, ")") ? g_strrstr(shorter, "+0x") : NULL;
+    char *offset = *fitting_end(shorter, columns) && g_str_has_suffix(shorter, ")")
+                       ? g_strrstr(shorter, "+0x")
+                       : nullptr;
     if (offset)
         g_strlcpy(offset, ")", sizeof(")"));
     if (!*fitting_end(shorter, columns))
@@ -123,7 +124,7 @@ void mw_terminal_field(FILE *out, unsigned indent, const char *label, const char
     va_end(arguments);
     for (const char *line = text; *line; label = "") {
         const char *end = fitting_end(line, MW_COLUMNS - indent);
-        const char *space = *end ? memrchr(line, ' ', end - line + 1) : NULL;
+        const char *space = *end ? memrchr(line, ' ', end - line + 1) : nullptr;
         end = space && space > line ? space : end;
         fprintf(out, "%-*s%.*s\n", (int)indent, label, (int)(end - line), line);
         line = end + strspn(end, " ");
@@ -169,7 +170,7 @@ static void print_columns(FILE *out, const json_t *run, const json_t *matrix, co
 /* Where all the nodes do not fit across, idle ones are left out and the rest go in several blocks. */
 void mw_terminal_matrix(FILE *out, const json_t *run, const json_t *matrix)
 {
-    struct margins sums = { 0 };
+    struct margins sums = {};
     size_t nodes = MIN(json_array_size(matrix), MW_MAX_NODES), columns[MW_MAX_NODES], count = 0;
     for (size_t row = 0; row < nodes; row++) {
         for (size_t column = 0; column < nodes; column++) {

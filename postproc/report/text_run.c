@@ -41,7 +41,7 @@ void mw_text_facts(FILE *out, const json_t *facts)
 {
     for (size_t i = 0; i < json_array_size(facts); i++) {
         const json_t *fact = json_array_get(facts, i);
-        g_autofree char *label = g_strconcat("  ", mw_json_text(fact, "label"), NULL);
+        g_autofree char *label = g_strconcat("  ", mw_json_text(fact, "label"), nullptr);
         mw_terminal_field(out, MW_TEXT_INDENT, label, "%s", mw_json_text(fact, "text"));
     }
 }

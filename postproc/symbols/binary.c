@@ -24,10 +24,9 @@ static enum mw_origin origin_of(const char *path, const char *name)
     return installed ? MW_ORIGIN_SYSTEM : MW_ORIGIN_OWN;
 }
 
-static int find_no_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-                             const char *file, const char *link, GElf_Word checksum, char **found)
+static int find_no_debuginfo(Dwfl_Module *, void **, const char *, Dwarf_Addr, const char *, const char *,
+                             GElf_Word, char **)
 {
-    (void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)checksum, (void)found;
     return -1;
 }
 
@@ -37,7 +36,9 @@ static uint64_t digest_of(Elf *elf, const char *path, const struct stat *status)
     size_t count;
     if (!segments || elf_getphdrnum(elf, &count) != 0)
         return 0;
-    struct mw_digest_file file = { .fd = open(path, O_RDONLY | O_CLOEXEC), .bytes = status->st_size, .read_at = pread };
+    struct mw_digest_file file = { .fd = open(path, O_RDONLY | O_CLOEXEC),
+                                   .bytes = status->st_size,
+                                   .read_at = pread };
     if (file.fd < 0)
         return 0;
     uint64_t digest = mw_digest_of(&file, segments, count);
@@ -53,7 +54,7 @@ static bool is_recorded_file(Dwfl_Module *opened, const char *path, const struct
     Dwarf_Addr bias;
     Elf *elf = dwfl_module_getelf(opened, &bias);
     int bytes = dwfl_module_build_id(opened, &bits, &where);
-    g_autoptr(GString) id = g_string_new(NULL);
+    g_autoptr(GString) id = g_string_new(nullptr);
     for (int i = 0; i < bytes; i++)
         g_string_append_printf(id, "%02x", bits[i]);
     if (!id->len && *module->build_id)
@@ -83,7 +84,7 @@ static void try_file(struct mw_binary *binary, const struct mw_module *module, c
         return;
     Dwfl *session = begin_session(binary);
     Dwfl_Module *opened = dwfl_report_elf(session, binary->name, path, -1, 0, true);
-    dwfl_report_end(session, NULL, NULL);
+    dwfl_report_end(session, nullptr, nullptr);
     if (opened && is_recorded_file(opened, path, &status, module)) {
         binary->session = session;
         binary->module = opened;
@@ -106,8 +107,8 @@ struct mw_binary *mw_binary_load(const struct mw_module *module, const char *roo
     binary->state = MW_BINARY_MISSING;
     if (root) {
         g_autofree char *debug_path = g_strdup_printf(":.debug:%s/usr/lib/debug:/usr/lib/debug", root);
-        g_autofree char *nested = g_build_filename(root, binary->path, NULL);
-        g_autofree char *flat = g_build_filename(root, binary->name, NULL);
+        g_autofree char *nested = g_build_filename(root, binary->path, nullptr);
+        g_autofree char *flat = g_build_filename(root, binary->name, nullptr);
         binary->debug_path = (char *)g_intern_string(debug_path);
         try_file(binary, module, nested);
         try_file(binary, module, flat);
@@ -140,7 +141,7 @@ static int by_address(const void *a, const void *b)
 
 static void count_namesakes(GArray *variables)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (guint i = 0; i < variables->len; i++) {
         struct mw_symbol *symbol = &g_array_index(variables, struct mw_symbol, i);
         char *name = strchr(symbol->name, '.') ? mw_name_variable(symbol->name) : g_strdup(symbol->name);
@@ -159,9 +160,9 @@ static void load_symbols(struct mw_binary *binary)
     for (int i = 0; i < count; i++) {
         GElf_Sym entry;
         GElf_Word section;
-        struct mw_symbol symbol = { 0 };
+        struct mw_symbol symbol = {};
         symbol.name =
-            dwfl_module_getsym_info(binary->module, i, &entry, &symbol.address, &section, NULL, NULL);
+            dwfl_module_getsym_info(binary->module, i, &entry, &symbol.address, &section, nullptr, nullptr);
         if (!symbol.name || !*symbol.name || !entry.st_size || section == SHN_UNDEF)
             continue;
         symbol.bytes = entry.st_size;
@@ -178,7 +179,7 @@ static void load_symbols(struct mw_binary *binary)
 static const struct mw_symbol *covering(GArray *symbols, uint64_t address)
 {
     const struct mw_symbol *found = mw_last_until(symbols, address);
-    return found && address - found->address < found->bytes ? found : NULL;
+    return found && address - found->address < found->bytes ? found : nullptr;
 }
 
 const struct mw_symbol *mw_binary_function(struct mw_binary *binary, uint64_t address)
@@ -210,10 +211,10 @@ bool mw_binary_section(struct mw_binary *binary, uint64_t address, struct mw_sym
 {
     Dwarf_Addr bias;
     size_t names;
-    Elf *elf = binary->module ? dwfl_module_getelf(binary->module, &bias) : NULL;
+    Elf *elf = binary->module ? dwfl_module_getelf(binary->module, &bias) : nullptr;
     if (!elf || elf_getshdrstrndx(elf, &names) != 0)
         return false;
-    for (Elf_Scn *scan = NULL; (scan = elf_nextscn(elf, scan));) {
+    for (Elf_Scn *scan = nullptr; (scan = elf_nextscn(elf, scan));) {
         GElf_Shdr header;
         if (!gelf_getshdr(scan, &header) || (header.sh_flags & (SHF_ALLOC | SHF_TLS)) != SHF_ALLOC ||
             address - header.sh_addr >= header.sh_size)
@@ -228,7 +229,7 @@ bool mw_binary_section(struct mw_binary *binary, uint64_t address, struct mw_sym
 bool mw_binary_is_frameless(struct mw_binary *binary, uint64_t address)
 {
     Dwarf_Addr bias;
-    Dwarf_CFI *table = binary->module ? dwfl_module_eh_cfi(binary->module, &bias) : NULL;
+    Dwarf_CFI *table = binary->module ? dwfl_module_eh_cfi(binary->module, &bias) : nullptr;
     Dwarf_Frame *frame;
     if (!table || dwarf_cfi_addrframe(table, address - bias, &frame) != 0)
         return false;

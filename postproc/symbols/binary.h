@@ -32,17 +32,17 @@ struct mw_binary {
     bool is_library;
     enum mw_binary_state state;
     Dwfl *session;
-    Dwfl_Module *module; /* NULL unless the state is good: a wrong file must give no names */
+    Dwfl_Module *module; /* nullptr unless the state is good: a wrong file must give no names */
     char *debug_path;
     GArray *functions, *variables;
     GHashTable *functions_by_name;
 };
 
-/* Looks under `root` first, unless that is NULL. Never fails: see `state`. */
+/* Looks under `root` first, unless that is nullptr. Never fails: see `state`. */
 struct mw_binary *mw_binary_load(const struct mw_module *module, const char *root);
 void mw_binary_unload(struct mw_binary *binary);
 
-/* The symbol that covers the address, or NULL. */
+/* The symbol that covers the address, or nullptr. */
 const struct mw_symbol *mw_binary_function(struct mw_binary *binary, uint64_t address);
 const struct mw_symbol *mw_binary_variable(struct mw_binary *binary, uint64_t address);
 const struct mw_symbol *mw_binary_function_named(struct mw_binary *binary, const char *name);

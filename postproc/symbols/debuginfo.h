@@ -11,7 +11,7 @@ enum mw_returns {
     MW_RETURNS_RAW_MEMORY, /* void *, given a size */
 };
 
-/* One function, real or inlined, and the place in it. Texts are NULL and numbers 0 where not known. */
+/* One function, real or inlined, and the place in it. Texts are nullptr and numbers 0 where not known. */
 struct mw_scope {
     const char *name, *linkage_name;
     const char *directory, *file; /* the file may be relative to the directory */
@@ -24,7 +24,7 @@ struct mw_scope {
 
 struct mw_debuginfo;
 
-/* NULL if the binary has none, which the functions below accept. */
+/* nullptr if the binary has none, which the functions below accept. */
 struct mw_debuginfo *mw_debuginfo_open(struct mw_binary *binary);
 void mw_debuginfo_close(struct mw_debuginfo *info);
 

@@ -6,7 +6,7 @@
 
 static char *demangle(const char *symbol)
 {
-    char *demangled = symbol[0] == '_' ? cplus_demangle(symbol, DMGL_AUTO) : NULL;
+    char *demangled = symbol[0] == '_' ? cplus_demangle(symbol, DMGL_AUTO) : nullptr;
     char *name = g_strdup(demangled ? demangled : symbol);
     free(demangled);
     return name;
@@ -15,7 +15,7 @@ static char *demangle(const char *symbol)
 /* Rust's older mangling has dots of its own, and ends in a hash. */
 static const char *suffix_of(const char *symbol)
 {
-    const char *hash = g_str_has_prefix(symbol, "_ZN") ? g_strrstr(symbol, "17h") : NULL;
+    const char *hash = g_str_has_prefix(symbol, "_ZN") ? g_strrstr(symbol, "17h") : nullptr;
     const char *from = hash ? hash : symbol + (*symbol != '\0');
     return from + strcspn(from, ".@");
 }
@@ -23,7 +23,7 @@ static const char *suffix_of(const char *symbol)
 char *mw_name_function(const char *symbol)
 {
     g_autofree char *bare = g_strndup(symbol, suffix_of(symbol) - symbol);
-    const char *in_module = g_str_has_prefix(bare, "__") ? strstr(bare + 2, "_MOD_") : NULL;
+    const char *in_module = g_str_has_prefix(bare, "__") ? strstr(bare + 2, "_MOD_") : nullptr;
     if (in_module)
         return g_strdup_printf("%.*s::%s", (int)(in_module - bare - 2), bare + 2,
                                in_module + strlen("_MOD_"));
@@ -43,7 +43,7 @@ char *mw_name_variable(const char *symbol)
 
 char *mw_name_plain(const char *function)
 {
-    GString *plain = g_string_new(NULL);
+    GString *plain = g_string_new(nullptr);
     int depth = 0;
     for (const char *at = function; *at; at++) {
         if (!depth && !plain->len && g_str_has_prefix(at, "operator")) {

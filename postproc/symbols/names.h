@@ -2,8 +2,6 @@
 #ifndef MW_NAMES_H
 #define MW_NAMES_H
 
-#include <stdbool.h>
-
 /* Demangled (C++, Rust, Fortran modules), without parameters or the suffixes of compiler-made clones. */
 char *mw_name_function(const char *symbol);
 

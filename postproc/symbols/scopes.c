@@ -41,7 +41,7 @@ static enum mw_returns returns_of(Dwarf_Die *function)
  * compilers list them in different orders. */
 static bool collect_local(Dwarf_Die *die, void *locals)
 {
-    const char *name = dwarf_tag(die) == DW_TAG_variable ? dwarf_diename(die) : NULL;
+    const char *name = dwarf_tag(die) == DW_TAG_variable ? dwarf_diename(die) : nullptr;
     Dwarf_Die type;
     if (name && !dwarf_hasattr_integrate(die, DW_AT_artificial) && type_tag(die, &type) != DW_TAG_base_type) {
         void *line = GUINT_TO_POINTER(mw_die_number(die, DW_AT_decl_line));
@@ -56,7 +56,7 @@ static const char *local_on_line(struct mw_debuginfo *info, Dwarf_Die *function,
 {
     GHashTable *locals = g_hash_table_lookup(info->locals, function->addr);
     if (!locals) {
-        locals = g_hash_table_new(NULL, NULL);
+        locals = g_hash_table_new(nullptr, nullptr);
         mw_die_walk(function, collect_local, locals);
         g_hash_table_insert(info->locals, function->addr, locals);
     }
@@ -72,7 +72,7 @@ static bool is_outlined(Dwarf_Die *function)
 /* clang does not say which function an OpenMP region came from: take the last one that starts above it. */
 static Dwarf_Die *function_around(struct mw_unit *unit, const struct mw_scope *scope)
 {
-    Dwarf_Die *best = NULL;
+    Dwarf_Die *best = nullptr;
     unsigned best_line = 0;
     for (guint i = 0; scope->file && i < unit->functions->len; i++) {
         Dwarf_Die *function = &g_array_index(unit->functions, Dwarf_Die, i);
@@ -97,7 +97,7 @@ static void describe(struct mw_debuginfo *info, struct mw_unit *unit, Dwarf_Die 
     scope->variable = local_on_line(info, &source, scope->line);
     scope->returns = returns_of(&source);
     scope->outlined = is_outlined(function);
-    Dwarf_Die *around = scope->outlined ? function_around(unit, scope) : NULL;
+    Dwarf_Die *around = scope->outlined ? function_around(unit, scope) : nullptr;
     scope->name = dwarf_diename(around ? around : function);
     scope->linkage_name = mw_die_text(around ? around : function, DW_AT_linkage_name);
 }
@@ -108,7 +108,7 @@ static struct mw_scope place_of(struct mw_unit *unit, uint64_t address)
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     int line, column;
     if (row && dwarf_lineno(row, &line) == 0 && dwarf_linecol(row, &column) == 0) {
-        scope.file = dwarf_linesrc(row, NULL, NULL);
+        scope.file = dwarf_linesrc(row, nullptr, nullptr);
         scope.line = line;
         scope.column = column;
     }
@@ -117,8 +117,8 @@ static struct mw_scope place_of(struct mw_unit *unit, uint64_t address)
 
 void mw_debuginfo_scopes(struct mw_debuginfo *info, uint64_t address, GArray *scopes)
 {
-    struct mw_unit *unit = NULL;
-    Dwarf_Die *function = info ? mw_units_function(info, address, &unit) : NULL;
+    struct mw_unit *unit = nullptr;
+    Dwarf_Die *function = info ? mw_units_function(info, address, &unit) : nullptr;
     if (!unit)
         return;
     struct mw_scope scope = place_of(unit, address);
@@ -137,7 +137,7 @@ void mw_debuginfo_scopes(struct mw_debuginfo *info, uint64_t address, GArray *sc
         scope.line = mw_die_number(&die, DW_AT_call_line);
         scope.column = mw_die_number(&die, DW_AT_call_column);
         inlined =
-            inlined->outer < 0 ? NULL : &g_array_index(body->inlined, struct mw_inlined, inlined->outer);
+            inlined->outer < 0 ? nullptr : &g_array_index(body->inlined, struct mw_inlined, inlined->outer);
     }
     describe(info, unit, function, &scope);
     g_array_append_val(scopes, scope);

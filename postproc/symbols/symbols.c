@@ -80,16 +80,16 @@ struct mw_symbols *mw_symbols_new(struct mw_trace *trace, const char *root)
     symbols->root = root;
     symbols->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file);
     symbols->by_module = g_new0(struct file *, trace->module_count);
-    symbols->nowhere.locations = g_hash_table_new_full(NULL, NULL, NULL, free_location);
+    symbols->nowhere.locations = g_hash_table_new_full(nullptr, nullptr, nullptr, free_location);
     symbols->frames = g_ptr_array_new_with_free_func(g_free);
     symbols->lines = g_hash_table_new(hash_line, equal_lines);
     symbols->texts = g_string_chunk_new(1 << 16);
     symbols->runtime_paths = g_regex_new(
         "^/usr/(local/)?include/|/include/c\\+\\+/|/lib/(gcc|clang)/|^/rustc/|^/rust/deps/|/rustlib/src/", 0,
-        0, NULL);
+        0, nullptr);
     symbols->runtime_names = g_regex_new("^<?(std|__gnu_cxx|core|alloc|hashbrown)::|^operator new|^_start$|"
                                          "^__libc_|^__rust_|^__rdl_|^__rustc::",
-                                         0, 0, NULL);
+                                         0, 0, nullptr);
     elf_version(EV_CURRENT);
     return symbols;
 }
@@ -111,8 +111,8 @@ void mw_symbols_free(struct mw_symbols *symbols)
 
 const char *mw_symbols_text(struct mw_symbols *symbols, const char *text)
 {
-    g_autofree char *printable = text ? mw_printable(text, -1) : NULL;
-    return printable ? g_string_chunk_insert_const(symbols->texts, printable) : NULL;
+    g_autofree char *printable = text ? mw_printable(text, -1) : nullptr;
+    return printable ? g_string_chunk_insert_const(symbols->texts, printable) : nullptr;
 }
 
 static const char *keep_text(struct mw_symbols *symbols, char *text)
@@ -162,8 +162,8 @@ static struct file *file_of(struct mw_symbols *symbols, const struct mw_module *
     if (!file) {
         file = g_new0(struct file, 1);
         file->binary = mw_binary_load(module, symbols->root);
-        file->locations = g_hash_table_new_full(NULL, NULL, NULL, free_location);
-        file->globals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        file->locations = g_hash_table_new_full(nullptr, nullptr, nullptr, free_location);
+        file->globals = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
         g_hash_table_insert(symbols->files, g_steal_pointer(&key), file);
         note_state(symbols, file->binary);
     }
@@ -182,7 +182,7 @@ static struct mw_debuginfo *info_of(struct file *file)
 static void name_frame(struct mw_symbols *symbols, struct mw_frame *frame, const struct mw_scope *scope,
                        const struct mw_symbol *symbol)
 {
-    const char *mangled = scope->linkage_name ? scope->linkage_name : symbol ? symbol->name : NULL;
+    const char *mangled = scope->linkage_name ? scope->linkage_name : symbol ? symbol->name : nullptr;
     bool is_scoped = mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R") ||
                                  strstr(mangled, "_MOD_"));
     const char *name = is_scoped || !scope->name ? mangled : scope->name;
@@ -215,8 +215,9 @@ static struct mw_frame *new_frame(struct mw_symbols *symbols, struct mw_binary *
                                 .index = symbols->frames->len,
                                 .same_line = symbols->frames->len };
     if (scope->file) {
-        g_autofree char *joined = g_build_filename(
-            scope->directory && !g_path_is_absolute(scope->file) ? scope->directory : "", scope->file, NULL);
+        g_autofree char *joined =
+            g_build_filename(scope->directory && !g_path_is_absolute(scope->file) ? scope->directory : "",
+                             scope->file, nullptr);
         frame->path =
             keep_text(symbols, joined[0] == '/' ? g_canonicalize_filename(joined, "/") : g_strdup(joined));
         frame->file = keep_text(symbols, g_path_get_basename(frame->path));
@@ -231,9 +232,9 @@ static void add_frame(struct mw_symbols *symbols, struct mw_binary *binary, uint
     struct mw_frame *frame = new_frame(symbols, binary, address, scope);
     name_frame(symbols, frame, scope, symbol);
     /* A user's own namespace may be called "core", so names count only where the file is not known. */
-    if (frame->path ? g_regex_match(symbols->runtime_paths, frame->path, 0, NULL) ||
+    if (frame->path ? g_regex_match(symbols->runtime_paths, frame->path, 0, nullptr) ||
                           g_str_has_prefix(frame->function, "operator new")
-                    : g_regex_match(symbols->runtime_names, frame->function, 0, NULL))
+                    : g_regex_match(symbols->runtime_names, frame->function, 0, nullptr))
         frame->origin = MW_ORIGIN_RUNTIME;
     const struct mw_frame *first = g_hash_table_lookup(symbols->lines, frame);
     if (first)
@@ -260,7 +261,7 @@ static struct location *locate(struct mw_symbols *symbols, struct file *file, ui
     for (guint i = 0; i < scopes->len; i++) {
         const struct mw_scope *scope = &g_array_index(scopes, struct mw_scope, i);
         bool is_real = binary && i == scopes->len - 1;
-        add_frame(symbols, binary, address, scope, is_real ? mw_binary_function(binary, address) : NULL);
+        add_frame(symbols, binary, address, scope, is_real ? mw_binary_function(binary, address) : nullptr);
         if (mw_symbols_frame(symbols, location->first + i)->origin >
             mw_symbols_frame(symbols, blamed)->origin)
             blamed = location->first + i;
@@ -307,7 +308,7 @@ static void append_tail_calls(struct mw_symbols *symbols, struct file *file, uin
 void mw_symbols_path(struct mw_symbols *symbols, const struct mw_site *site, GPtrArray *frames)
 {
     bool are_calls = site->kind != MW_SITE_STACK;
-    const struct mw_binary *inner_binary = NULL;
+    const struct mw_binary *inner_binary = nullptr;
     uint64_t inner = 0;
     for (unsigned i = 0; i < site->depth; i++) {
         uint64_t address = site->frames[i] - are_calls;
@@ -349,7 +350,7 @@ const struct mw_global *mw_symbols_global(struct mw_symbols *symbols, const stru
 {
     const struct mw_module *module = mw_image_module(image, address, time_ns);
     if (!module)
-        return NULL;
+        return nullptr;
     struct file *file = file_of(symbols, module);
     address -= module->record.bias;
     const struct mw_symbol *symbol = mw_binary_variable(file->binary, address);
@@ -374,9 +375,8 @@ const struct mw_global *mw_symbols_global(struct mw_symbols *symbols, const stru
     return global;
 }
 
-static gboolean holds_binary(void *key, void *file, void *binary)
+static gboolean holds_binary(void *, void *file, void *binary)
 {
-    (void)key;
     return ((struct file *)file)->binary == binary;
 }
 
@@ -387,7 +387,7 @@ const struct mw_frame *mw_symbols_declaration(struct mw_symbols *symbols, const 
     struct file *file = g_hash_table_find(symbols->files, holds_binary, global->binary);
     if (!symbol || symbol->bytes != global->bytes ||
         !mw_debuginfo_variable(info_of(file), global->address, &scope))
-        return NULL;
+        return nullptr;
     struct mw_frame *frame = new_frame(symbols, global->binary, global->address, &scope);
     frame->function = global->name;
     return frame;

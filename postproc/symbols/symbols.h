@@ -7,12 +7,12 @@
 /* Texts are printable UTF-8, and equal texts are one pointer. */
 struct mw_frame {
     const char *function;    /* "module+0x1f0" where there is no name; in a runtime, just the module */
-    const char *plain;       /* the name without scope or template arguments; NULL where there is none */
-    const char *path, *file; /* the source file and its last part; NULL without debug information */
-    const char *variable;    /* declared on this line, or NULL */
-    const char *compiler;    /* NULL without debug information */
+    const char *plain;       /* the name without scope or template arguments; nullptr where there is none */
+    const char *path, *file; /* the source file and its last part; nullptr without debug information */
+    const char *variable;    /* declared on this line, or nullptr */
+    const char *compiler;    /* nullptr without debug information */
     unsigned line, column;
-    struct mw_binary *binary; /* NULL outside any module */
+    struct mw_binary *binary; /* nullptr outside any module */
     uint64_t address;         /* in the binary; for a call, its return address - 1 */
     enum mw_origin origin;
     enum mw_returns returns;
@@ -37,7 +37,7 @@ struct mw_global {
 
 struct mw_symbols;
 
-/* Adds notes to the trace about binaries that are missing or have changed. `root` may be NULL. */
+/* Adds notes to the trace about binaries that are missing or have changed. `root` may be nullptr. */
 struct mw_symbols *mw_symbols_new(struct mw_trace *trace, const char *root);
 void mw_symbols_free(struct mw_symbols *symbols);
 
@@ -51,11 +51,11 @@ void mw_symbols_path(struct mw_symbols *symbols, const struct mw_site *site, GPt
 uint32_t mw_symbols_line(struct mw_symbols *symbols, const struct mw_image *image, uint64_t time_ns,
                          uint64_t ip, uint64_t caller);
 
-/* NULL outside any module. *offset is how far into it the address lies. */
+/* nullptr outside any module. *offset is how far into it the address lies. */
 const struct mw_global *mw_symbols_global(struct mw_symbols *symbols, const struct mw_image *image,
                                           uint64_t time_ns, uint64_t address, uint64_t *offset);
 
-/* Where a global is declared, with its name as the function; NULL if that is not known. */
+/* Where a global is declared, with its name as the function; nullptr if that is not known. */
 const struct mw_frame *mw_symbols_declaration(struct mw_symbols *symbols, const struct mw_global *global);
 
 const struct mw_frame *mw_symbols_frame(const struct mw_symbols *symbols, uint32_t index);

@@ -12,22 +12,22 @@
 static Dwarf_Die *function_at(struct mw_debuginfo *info, uint64_t address)
 {
     struct mw_unit *unit;
-    return address ? mw_units_function(info, address, &unit) : NULL;
+    return address ? mw_units_function(info, address, &unit) : nullptr;
 }
 
 /* The code that a call goes to, if it is in this binary. The call may name only a declaration. */
 static Dwarf_Die *callee_of(struct mw_debuginfo *info, struct mw_call *call)
 {
     if (!call->target.addr)
-        return NULL;
+        return nullptr;
     Dwarf_Addr base, start, end;
     if (dwarf_ranges(&call->target, 0, &base, &start, &end) > 0)
         return function_at(info, start);
     const char *name = mw_die_text(&call->target, DW_AT_linkage_name);
     if (!name)
         name = dwarf_diename(&call->target);
-    const struct mw_symbol *symbol = name ? mw_binary_function_named(info->binary, name) : NULL;
-    return symbol ? function_at(info, symbol->address) : NULL;
+    const struct mw_symbol *symbol = name ? mw_binary_function_named(info->binary, name) : nullptr;
+    return symbol ? function_at(info, symbol->address) : nullptr;
 }
 
 static bool is_same_function(Dwarf_Die *a, Dwarf_Die *b)
@@ -37,11 +37,11 @@ static bool is_same_function(Dwarf_Die *a, Dwarf_Die *b)
 
 static bool is_release(struct mw_call *call)
 {
-    const char *name = call->target.addr ? dwarf_diename(&call->target) : NULL;
+    const char *name = call->target.addr ? dwarf_diename(&call->target) : nullptr;
     return name && (g_str_equal(name, "free") || g_str_has_prefix(name, "operator delete"));
 }
 
-/* Counts the ways from `function` to `goal` (NULL: out of the binary), and leaves the first in `route`. */
+/* Counts the ways from `function` to `goal` (nullptr: out of the binary), and leaves the first in `route`. */
 static unsigned find_routes(struct mw_debuginfo *info, Dwarf_Die *function, Dwarf_Die *goal, GArray *route,
                             int jumps)
 {
@@ -68,14 +68,14 @@ static unsigned find_routes(struct mw_debuginfo *info, Dwarf_Die *function, Dwar
 void mw_debuginfo_tail_calls(struct mw_debuginfo *info, uint64_t return_address, uint64_t inner,
                              GArray *addresses)
 {
-    Dwarf_Die *caller = info ? function_at(info, return_address - 1) : NULL;
+    Dwarf_Die *caller = info ? function_at(info, return_address - 1) : nullptr;
     const struct mw_call *last =
-        caller ? mw_last_until(mw_units_body(info, caller)->calls, return_address - 1) : NULL;
+        caller ? mw_last_until(mw_units_body(info, caller)->calls, return_address - 1) : nullptr;
     if (!last || last->address != return_address - 1)
         return;
     struct mw_call call = *last;
     Dwarf_Die *callee = callee_of(info, &call);
-    Dwarf_Die *goal = callee ? function_at(info, inner) : NULL;
+    Dwarf_Die *goal = callee ? function_at(info, inner) : nullptr;
     if (!callee || (inner && !goal) || is_same_function(callee, goal))
         return;
     guint start = addresses->len;

@@ -31,10 +31,10 @@ const char *mw_die_file(Dwarf_Die *die, unsigned attribute)
     Dwarf_Die unit;
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &value), &number) != 0 ||
-        !dwarf_cu_die(value.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
-        return NULL;
-    return dwarf_filesrc(files, number, NULL, NULL);
+        !dwarf_cu_die(value.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) ||
+        dwarf_getsrcfiles(&unit, &files, nullptr) != 0)
+        return nullptr;
+    return dwarf_filesrc(files, number, nullptr, nullptr);
 }
 
 static void walk(Dwarf_Die *parent, mw_die_visitor *visit, void *context, int depth)
@@ -83,18 +83,19 @@ static void clear_unit(void *data)
 struct mw_debuginfo *mw_debuginfo_open(struct mw_binary *binary)
 {
     Dwarf_Addr bias;
-    Dwarf *dwarf = binary->module ? dwfl_module_getdwarf(binary->module, &bias) : NULL;
+    Dwarf *dwarf = binary->module ? dwfl_module_getdwarf(binary->module, &bias) : nullptr;
     if (!dwarf || bias)
-        return NULL;
+        return nullptr;
     struct mw_debuginfo *info = g_new0(struct mw_debuginfo, 1);
     info->binary = binary;
-    info->bodies = g_hash_table_new_full(NULL, NULL, NULL, free_body);
-    info->locals = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    info->bodies = g_hash_table_new_full(nullptr, nullptr, nullptr, free_body);
+    info->locals = g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_hash_table_unref);
     info->units = g_array_new(FALSE, FALSE, sizeof(struct mw_unit));
     g_array_set_clear_func(info->units, clear_unit);
-    struct mw_unit unit = { 0 };
+    struct mw_unit unit = {};
     uint8_t type;
-    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit.die, &unit.split) == 0;) {
+    for (Dwarf_CU *at = nullptr;
+         dwarf_get_units(dwarf, at, &at, nullptr, &type, &unit.die, &unit.split) == 0;) {
         if (type != DW_UT_skeleton || !unit.split.addr)
             unit.split = unit.die;
         if (type == DW_UT_compile || type == DW_UT_skeleton)
@@ -135,7 +136,7 @@ Dwarf_Die *mw_units_function(struct mw_debuginfo *info, uint64_t address, struct
 {
     struct mw_unit *unit = *found = (struct mw_unit *)mw_spans_earliest(info->unit_spans, address, 0);
     if (!unit)
-        return NULL;
+        return nullptr;
     if (!unit->functions) {
         unit->functions = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
         mw_die_walk(&unit->split, collect_function, unit->functions);
@@ -165,7 +166,7 @@ static void add_call(struct mw_body *body, Dwarf_Die *die, bool standard)
     uint64_t after = address_in(die, standard ? DW_AT_call_return_pc : DW_AT_low_pc);
     struct mw_call call = { .address = after ? after - 1 : address_in(die, DW_AT_call_pc) };
     if (!mw_die_reference(die, standard ? DW_AT_call_origin : DW_AT_abstract_origin, &call.target))
-        call.target.addr = NULL;
+        call.target.addr = nullptr;
     bool is_jump = dwarf_hasattr(die, standard ? DW_AT_call_tail_call : DW_AT_GNU_tail_call);
     g_array_append_val(is_jump ? body->jumps : body->calls, call);
 }
@@ -230,7 +231,7 @@ bool mw_debuginfo_variable(struct mw_debuginfo *info, uint64_t address, struct m
     if (!info)
         return false;
     if (!info->variables) {
-        info->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        info->variables = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
         for (guint i = 0; i < info->units->len; i++) {
             struct mw_unit *unit = &g_array_index(info->units, struct mw_unit, i);
             if (unit->functions || info->units->len <= few_units)
@@ -238,7 +239,7 @@ bool mw_debuginfo_variable(struct mw_debuginfo *info, uint64_t address, struct m
         }
     }
     Dwarf_Die unit, *die = g_hash_table_lookup(info->variables, GSIZE_TO_POINTER(address));
-    if (!die || !dwarf_diecu(die, &unit, NULL, NULL))
+    if (!die || !dwarf_diecu(die, &unit, nullptr, nullptr))
         return false;
     *declaration = (struct mw_scope){ .directory = mw_die_text(&unit, DW_AT_comp_dir),
                                       .file = mw_die_file(die, DW_AT_decl_file),

@@ -10,7 +10,7 @@
 struct mw_unit {
     Dwarf_Die die;     /* holds the line table */
     Dwarf_Die split;   /* holds the entries: the same, or that of a .dwo file */
-    GArray *functions; /* Dwarf_Die of each definition; NULL until the unit is first used */
+    GArray *functions; /* Dwarf_Die of each definition; nullptr until the unit is first used */
     struct mw_spans *function_spans;
 };
 
@@ -21,7 +21,7 @@ struct mw_inlined {
 
 struct mw_call {
     uint64_t address; /* the last byte of a call; any byte of a jump */
-    Dwarf_Die target; /* addr is NULL for an indirect one */
+    Dwarf_Die target; /* addr is nullptr for an indirect one */
 };
 
 /* What is inside one function. Generated code can put tens of thousands of entries there. */
@@ -37,10 +37,10 @@ struct mw_debuginfo {
     struct mw_spans *unit_spans;
     GHashTable *bodies;    /* by function entry */
     GHashTable *locals;    /* by function entry: its variables by line */
-    GHashTable *variables; /* Dwarf_Die by address; NULL until first used */
+    GHashTable *variables; /* Dwarf_Die by address; nullptr until first used */
 };
 
-/* Sets *unit even where it finds no function; both may be NULL. */
+/* Sets *unit even where it finds no function; both may be nullptr. */
 Dwarf_Die *mw_units_function(struct mw_debuginfo *info, uint64_t address, struct mw_unit **unit);
 
 const struct mw_body *mw_units_body(struct mw_debuginfo *info, Dwarf_Die *function);
@@ -49,7 +49,7 @@ const struct mw_body *mw_units_body(struct mw_debuginfo *info, Dwarf_Die *functi
 typedef bool mw_die_visitor(Dwarf_Die *die, void *context);
 void mw_die_walk(Dwarf_Die *parent, mw_die_visitor *visit, void *context);
 
-/* These follow abstract origins and specifications, and give NULL or 0 for a missing attribute. */
+/* These follow abstract origins and specifications, and give nullptr or 0 for a missing attribute. */
 const char *mw_die_text(Dwarf_Die *die, unsigned attribute);
 unsigned mw_die_number(Dwarf_Die *die, unsigned attribute);
 Dwarf_Die *mw_die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result);

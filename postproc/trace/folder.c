@@ -34,11 +34,11 @@ static int by_text(const void *a, const void *b)
 /* Leaves in *refusal the errno of a folder that could not be listed. */
 static void find_files(const char *dir, int levels, GPtrArray *paths, int *refusal)
 {
-    g_autoptr(GDir) listing = g_dir_open(dir, 0, NULL);
+    g_autoptr(GDir) listing = g_dir_open(dir, 0, nullptr);
     if (!listing && access(dir, R_OK | X_OK) != 0)
         *refusal = errno;
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(dir, name, NULL);
+        g_autofree char *path = g_build_filename(dir, name, nullptr);
         if (g_str_has_suffix(name, MW_FILE_SUFFIX) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
             g_ptr_array_add(paths, g_steal_pointer(&path));
         else if (levels && g_file_test(path, G_FILE_TEST_IS_DIR))
@@ -48,7 +48,7 @@ static void find_files(const char *dir, int levels, GPtrArray *paths, int *refus
 
 static struct mw_run_files *run_named(GPtrArray *runs, const char *name)
 {
-    struct mw_run_files *run = runs->len ? runs->pdata[runs->len - 1] : NULL;
+    struct mw_run_files *run = runs->len ? runs->pdata[runs->len - 1] : nullptr;
     if (run && g_str_equal(run->name, name))
         return run;
     run = g_new0(struct mw_run_files, 1);
@@ -74,8 +74,8 @@ static struct mw_image_files *add_image(GPtrArray *runs, const char *path)
 static GPtrArray *group_files(GPtrArray *paths)
 {
     GPtrArray *runs = g_ptr_array_new_with_free_func(free_run);
-    struct mw_image_files *image = NULL;
-    g_autofree char *current = NULL;
+    struct mw_image_files *image = nullptr;
+    g_autofree char *current = nullptr;
     g_ptr_array_sort(paths, by_text);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i], *thread_mark = strstr(strrchr(path, '/'), "-t");
@@ -126,7 +126,7 @@ static bool select_runs(GPtrArray *runs, const char *dir, const char *which, GEr
 {
     if (which && !g_ascii_strcasecmp(which, "all"))
         return true;
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(nullptr);
     for (guint i = runs->len; i-- > 0;) {
         const struct mw_run_files *run = runs->pdata[i];
         if (!which || !g_ascii_strcasecmp(which, "latest") || g_str_equal(which, run->name)) {
@@ -157,15 +157,15 @@ static void explain_absence(const char *dir, int refusal, GError **error)
 GPtrArray *mw_folder_runs(const char *dir, const char *which, unsigned *available, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *absolute = g_canonicalize_filename(dir, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(dir, nullptr);
     int refusal = 0;
     find_files(absolute, LEVELS_ABOVE_FILES, paths, &refusal);
     if (!paths->len) {
         explain_absence(dir, refusal, error);
-        return NULL;
+        return nullptr;
     }
     g_autoptr(GPtrArray) runs = group_files(paths);
     *available = runs->len;
     sort_runs(runs);
-    return select_runs(runs, dir, which, error) ? g_steal_pointer(&runs) : NULL;
+    return select_runs(runs, dir, which, error) ? g_steal_pointer(&runs) : nullptr;
 }

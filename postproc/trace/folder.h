@@ -8,7 +8,7 @@
 /* The files of one process image. */
 struct mw_image_files {
     char *host;
-    char *process; /* NULL if it is missing */
+    char *process; /* nullptr if it is missing */
     GPtrArray *threads;
 };
 
@@ -19,7 +19,7 @@ struct mw_run_files {
 };
 
 /*
- * The runs (struct mw_run_files) that `which` selects: NULL or "latest", "all", or a run's name. `dir` may
+ * The runs (struct mw_run_files) that `which` selects: nullptr or "latest", "all", or a run's name. `dir` may
  * also be one run's or one host's folder. *available is how many runs there were.
  */
 GPtrArray *mw_folder_runs(const char *dir, const char *which, unsigned *available, GError **error);

@@ -19,7 +19,7 @@ struct loader {
 static const char *text_of(const struct loader *loader, const struct mw_decoded *record)
 {
     if (!record->text_bytes)
-        return NULL;
+        return nullptr;
     g_autofree char *text = mw_printable(record->text, (gssize)record->text_bytes);
     return g_string_chunk_insert_const(loader->trace->texts, text);
 }
@@ -41,8 +41,8 @@ static void take_process(struct loader *loader, const struct mw_decoded *record)
     image->program = record->text_bytes ? text_of(loader, record) : "unknown";
     image->end_ns = image->record.time_ns;
     image->modules = g_ptr_array_new_with_free_func(g_free);
-    image->sites = g_hash_table_new(NULL, NULL);
-    image->threads = g_hash_table_new(NULL, NULL);
+    image->sites = g_hash_table_new(nullptr, nullptr);
+    image->threads = g_hash_table_new(nullptr, nullptr);
     image->mappings = g_array_new(FALSE, FALSE, sizeof(struct mw_mapping_record));
     image->policies = g_array_new(FALSE, FALSE, sizeof(struct mw_policy_record));
     image->touches = g_array_new(FALSE, FALSE, sizeof(struct mw_touch));
@@ -371,7 +371,7 @@ static bool load_threads(struct loader *loader, GPtrArray *paths, const char **c
     for (guint i = 0; i < paths->len; i++) {
         struct mw_thread_file file = { g_string_chunk_insert(loader->trace->texts, paths->pdata[i]),
                                        UINT64_MAX };
-        loader->seat.thread = NULL;
+        loader->seat.thread = nullptr;
         if (mw_read_file(file.path, &file.bytes, visit_thread_file, loader) != MW_READ_WHOLE) {
             whole = false;
             *culprit = file.path;
@@ -389,7 +389,7 @@ enum mw_read_result mw_image_load(struct mw_trace *trace, struct mw_host *host,
     *culprit = files->process ? files->process : files->threads->pdata[0];
     if (!files->process)
         return MW_READ_DAMAGED;
-    g_autoptr(GHashTable) loaded = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) loaded = g_hash_table_new(nullptr, nullptr);
     struct loader loader = { .trace = trace, .host = host, .loaded = loaded };
     enum mw_read_result result =
         mw_read_file(files->process, &(uint64_t){ UINT64_MAX }, visit_process_file, &loader);

@@ -15,7 +15,7 @@ enum mw_read_result mw_image_load(struct mw_trace *trace, struct mw_host *host,
 void mw_image_free(void *image);
 void mw_thread_free(void *thread);
 
-/* Follows the THREAD and AFFINITY records of a thread file. The seat's thread is NULL before the first. */
+/* Follows the THREAD and AFFINITY records of a thread file. The seat's thread is nullptr before the first. */
 void mw_seat_follow(struct mw_seat *seat, const struct mw_image *image, const struct mw_decoded *record);
 
 #endif

@@ -4,8 +4,6 @@
  */
 #include "trace/spans.h"
 
-#include <stdbool.h>
-
 #define NEARBY_LEAVES 16
 
 struct span {
@@ -164,27 +162,27 @@ static size_t first_after(const struct mw_spans *spans, size_t node, uint64_t ti
 const void *mw_spans_latest(struct mw_spans *spans, uint64_t address, uint64_t until_ns)
 {
     if (!ready(spans))
-        return NULL;
-    const struct span *best = NULL;
+        return nullptr;
+    const struct span *best = nullptr;
     for (size_t node = spans->edges->len + leaf_of(spans, address); node; node = spans->nodes[node].above) {
         size_t at = first_after(spans, node, until_ns);
         if (at > spans->nodes[node].first && (!best || member(spans, at - 1) > best))
             best = member(spans, at - 1);
     }
-    return best ? best->item : NULL;
+    return best ? best->item : nullptr;
 }
 
 const void *mw_spans_earliest(struct mw_spans *spans, uint64_t address, uint64_t from_ns)
 {
     if (!ready(spans))
-        return NULL;
-    const struct span *best = NULL;
+        return nullptr;
+    const struct span *best = nullptr;
     for (size_t node = spans->edges->len + leaf_of(spans, address); node; node = spans->nodes[node].above) {
         size_t at = from_ns ? first_after(spans, node, from_ns - 1) : spans->nodes[node].first;
         if (at < spans->nodes[node + 1].first && (!best || member(spans, at) < best))
             best = member(spans, at);
     }
-    return best ? best->item : NULL;
+    return best ? best->item : nullptr;
 }
 
 uint64_t mw_spans_nearest(struct mw_spans *spans, uint64_t address, uint64_t low, uint64_t high)
@@ -201,10 +199,10 @@ uint64_t mw_spans_nearest(struct mw_spans *spans, uint64_t address, uint64_t low
 const void *mw_last_until(GArray *list, uint64_t until)
 {
     if (!list || !list->len)
-        return NULL;
+        return nullptr;
     const uint64_t *found = (const uint64_t *)list->data;
     size_t words = g_array_get_element_size(list) / sizeof(uint64_t);
     for (size_t count = list->len; count > 1; count -= count / 2)
         found += found[count / 2 * words] <= until ? count / 2 * words : 0;
-    return *found <= until ? found : NULL;
+    return *found <= until ? found : nullptr;
 }

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* NULL is an empty index. */
+/* nullptr is an empty index. */
 struct mw_spans;
 
 /* Adds [start, start + bytes). Everything must be added before the first query. */
@@ -13,10 +13,10 @@ void mw_spans_add(struct mw_spans **spans, uint64_t start, uint64_t bytes, uint6
                   const void *item);
 void mw_spans_free(struct mw_spans *spans);
 
-/* The item of the latest range over the address that is not after until_ns, or NULL. */
+/* The item of the latest range over the address that is not after until_ns, or nullptr. */
 const void *mw_spans_latest(struct mw_spans *spans, uint64_t address, uint64_t until_ns);
 
-/* The item of the earliest range over the address that is not before from_ns, or NULL. */
+/* The item of the earliest range over the address that is not before from_ns, or nullptr. */
 const void *mw_spans_earliest(struct mw_spans *spans, uint64_t address, uint64_t from_ns);
 
 /* The covered address closest to an uncovered one, within [low, high); else the address itself. */
@@ -25,7 +25,7 @@ uint64_t mw_spans_nearest(struct mw_spans *spans, uint64_t address, uint64_t low
 /* Compares structs that begin with a 64-bit number, such as a time. */
 int mw_by_first_number(const void *a, const void *b);
 
-/* For a list in that order, or NULL: the last struct whose number is not above `until`, or NULL. */
+/* For a list in that order, or nullptr: the last struct whose number is not above `until`, or nullptr. */
 const void *mw_last_until(GArray *list, uint64_t until);
 
 #endif

@@ -42,7 +42,7 @@ static struct mw_host *host_named(struct mw_trace *trace, const char *raw_name)
 {
     g_autofree char *name = mw_printable(raw_name, -1);
     unsigned run = trace->run_names->len - 1;
-    struct mw_host *host = trace->hosts->len ? trace->hosts->pdata[trace->hosts->len - 1] : NULL;
+    struct mw_host *host = trace->hosts->len ? trace->hosts->pdata[trace->hosts->len - 1] : nullptr;
     if (host && host->run == run && g_str_equal(host->name, name))
         return host;
     host = g_new0(struct mw_host, 1);
@@ -85,7 +85,7 @@ static void align_hosts(struct mw_trace *trace, guint first_host, guint first_im
         start_ns = MIN(start_ns, ((struct mw_image *)trace->images->pdata[i])->record.unix_time_ns);
     for (guint i = first_host; i < trace->hosts->len; i++) {
         struct mw_host *host = trace->hosts->pdata[i];
-        const struct mw_image *first = host->images->len ? host->images->pdata[0] : NULL;
+        const struct mw_image *first = host->images->len ? host->images->pdata[0] : nullptr;
         if (first)
             host->origin_ns = first->record.time_ns - (first->record.unix_time_ns - start_ns);
     }
@@ -125,7 +125,7 @@ static void number_threads(struct mw_trace *trace)
 
 static void note_unfinished(struct mw_trace *trace)
 {
-    const struct mw_image *example = NULL;
+    const struct mw_image *example = nullptr;
     unsigned count = 0;
     for (guint i = 0; i < trace->images->len; i++) {
         const struct mw_image *image = trace->images->pdata[i];
@@ -171,9 +171,9 @@ struct mw_trace *mw_trace_open(const char *dir, const char *run, GError **error)
     unsigned available;
     g_autoptr(GPtrArray) runs = mw_folder_runs(dir, run, &available, error);
     if (!runs)
-        return NULL;
+        return nullptr;
     struct mw_trace *trace = new_trace();
-    struct damage damage = { 0 };
+    struct damage damage = {};
     trace->runs_available = available;
     for (guint i = 0; i < runs->len; i++)
         load_run(trace, runs->pdata[i], &damage);
@@ -181,7 +181,7 @@ struct mw_trace *mw_trace_open(const char *dir, const char *run, GError **error)
     if (!trace->images->len) {
         mw_fail(error, "%s %s", culprit, damage_texts[damage.result]);
         mw_trace_close(trace);
-        return NULL;
+        return nullptr;
     }
     if (culprit)
         mw_trace_note(trace, MW_NOTE_INCOMPLETE, "part of the recording is left out: %s %s",
@@ -239,7 +239,7 @@ void mw_trace_each_sample(const struct mw_trace *trace, mw_sample_visitor *visit
         stream.image = trace->images->pdata[i];
         for (guint j = 0; j < stream.image->files->len; j++) {
             struct mw_thread_file file = g_array_index(stream.image->files, struct mw_thread_file, j);
-            stream.seat.thread = NULL;
+            stream.seat.thread = nullptr;
             mw_read_file(file.path, &file.bytes, stream_record, &stream);
             mw_progress("sorting samples", (double)stream.done / (double)(trace->samples + 1));
         }
@@ -253,7 +253,7 @@ const struct mw_module *mw_image_module(const struct mw_image *image, uint64_t a
         if (module)
             return module;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *mw_image_phase(const struct mw_image *image, uint64_t time_ns)
@@ -263,5 +263,5 @@ const char *mw_image_phase(const struct mw_image *image, uint64_t time_ns)
         if (mark)
             return mark->phase;
     }
-    return NULL;
+    return nullptr;
 }

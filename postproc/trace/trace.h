@@ -9,7 +9,6 @@
 #include "trace/spans.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 #define MW_MAX_CPUS 8192
 #define MW_UNPINNED (-1)
@@ -38,7 +37,7 @@ struct mw_site {
     unsigned index; /* across the trace */
     enum mw_site_kind kind;
     uint64_t flags, time_ns, allocations, bytes;
-    const char *text; /* or NULL */
+    const char *text; /* or nullptr */
     unsigned depth;
     uint64_t frames[];
 };
@@ -49,7 +48,7 @@ struct mw_mark {
 };
 
 struct mw_event {
-    const char *name; /* NULL: no such event */
+    const char *name; /* nullptr: no such event */
     uint64_t period, latency_threshold;
 };
 
@@ -58,7 +57,7 @@ struct mw_image {
     struct mw_process_record record;
     unsigned index;
     struct mw_host *host;
-    const struct mw_image *parent; /* the image that it was forked from, or NULL */
+    const struct mw_image *parent; /* the image that it was forked from, or nullptr */
     const char *program;
     uint64_t end_ns; /* the last sign of life */
     bool ended;
@@ -85,7 +84,7 @@ struct mw_thread_file {
 };
 
 struct mw_counter {
-    const char *name; /* NULL: not counted */
+    const char *name; /* nullptr: not counted */
     double value;     /* scaled up for the time that it was not scheduled */
 };
 
@@ -93,10 +92,10 @@ struct mw_thread {
     struct mw_thread_record record;
     unsigned index; /* across the trace */
     struct mw_image *image;
-    const char *name;     /* or NULL */
+    const char *name;     /* or nullptr */
     uint64_t cpu_time_ns; /* 0: not known */
     uint64_t end_ns;      /* 0: it outlived its image */
-    GArray *policies;     /* struct mw_policy_record, its own; or NULL */
+    GArray *policies;     /* struct mw_policy_record, its own; or nullptr */
     struct mw_counter counters[MW_COUNTER_REMOTE_DRAM + 1];
 };
 
@@ -155,7 +154,7 @@ static inline int mw_image_site(const struct mw_image *image, uint64_t id)
     return GPOINTER_TO_INT(g_hash_table_lookup(image->sites, GSIZE_TO_POINTER(id))) - 1;
 }
 
-/* These look in the images that this one was forked from too, and return NULL for what is not there. */
+/* These look in the images that this one was forked from too, and return nullptr for what is not there. */
 const struct mw_module *mw_image_module(const struct mw_image *image, uint64_t address, uint64_t time_ns);
 const char *mw_image_phase(const struct mw_image *image, uint64_t time_ns);
 

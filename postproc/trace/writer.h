@@ -12,14 +12,14 @@ struct mw_writer;
  */
 int mw_writer_open(const char *host_dir, uint64_t pid, uint64_t key, int thread_file, struct mw_writer **out);
 
-/* `text` may be NULL, and is cut at MW_MAX_TEXT_BYTES. A failure to write is reported at close. */
+/* `text` may be nullptr, and is cut at MW_MAX_TEXT_BYTES. A failure to write is reported at close. */
 void mw_writer_put(struct mw_writer *writer, enum mw_record_kind kind, const void *record, size_t field_count,
                    const char *text);
 
 /* `record` points to the struct that goes with the kind. */
 #define MW_WRITE(writer, kind, record, text) mw_writer_put(writer, kind, record, MW_FIELDS(*(record)), text)
 
-/* Accepts NULL. Adds the file's size to *bytes, unless that is NULL. Returns 0 or the first -errno. */
+/* Accepts nullptr. Adds the file's size to *bytes, unless that is nullptr. Returns 0 or the first -errno. */
 int mw_writer_close(struct mw_writer *writer, uint64_t *bytes);
 
 #endif

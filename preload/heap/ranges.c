@@ -37,7 +37,7 @@ static void record_sharing(const struct mw_range *range, uint64_t segment)
         segment,     range->object.site
     };
     mw_totals_want(range->object.site);
-    MW_JOURNAL_ADD(MW_RECORD_MAPPING, record, NULL);
+    MW_JOURNAL_ADD(MW_RECORD_MAPPING, record, nullptr);
 }
 
 static void bury(struct mw_range range, uintptr_t start, uintptr_t end, struct mw_graves *graves)
@@ -83,7 +83,7 @@ void mw_ranges_add(const struct mw_range *range)
     if (!ranges)
         ranges = mw_map(MAX_RANGES * sizeof(*ranges));
     if (ranges && range->start < range->end) {
-        replace(range->start, range->end, range, NULL);
+        replace(range->start, range->end, range, nullptr);
         if (range->segment)
             record_sharing(range, range->segment);
     }
@@ -94,7 +94,7 @@ void mw_ranges_remove(uintptr_t start, uintptr_t end, struct mw_graves *graves)
 {
     mw_lock(&lock);
     if (count && start < end)
-        replace(start, end, NULL, graves);
+        replace(start, end, nullptr, graves);
     mw_unlock(&lock);
 }
 

@@ -17,7 +17,7 @@
 #define MW_SMALL_SIZE_SHIFT 10
 #define MW_SMALL_SITE_SHIFT 19
 #define MW_SMALL_BORN_SHIFT (MW_SMALL_SITE_SHIFT + MW_SITE_BITS)
-_Static_assert(MW_SMALL_BORN_SHIFT + MW_SMALL_STAMP_BITS + 1 == 64, "an entry is one word");
+static_assert(MW_SMALL_BORN_SHIFT + MW_SMALL_STAMP_BITS + 1 == 64, "an entry is one word");
 
 /* A link is a bucket's address << 16 | its number of windows. */
 struct mw_small_bucket {

@@ -13,14 +13,14 @@
 MW_INLINE void *mw_sparse_find(void **leaves, uintptr_t index, size_t item_bytes)
 {
     char *leaf = MW_LOAD(leaves[index >> MW_LEAF_SHIFT]);
-    return leaf ? leaf + (index & (MW_LEAF_ITEMS - 1)) * item_bytes : NULL;
+    return leaf ? leaf + (index & (MW_LEAF_ITEMS - 1)) * item_bytes : nullptr;
 }
 
 static inline void *mw_sparse_make(void **leaves, uintptr_t index, size_t item_bytes)
 {
     void **place = &leaves[index >> MW_LEAF_SHIFT];
     if (MW_UNLIKELY(!MW_LOAD(*place))) {
-        void *absent = NULL, *leaf = mw_map(MW_LEAF_ITEMS * item_bytes);
+        void *absent = nullptr, *leaf = mw_map(MW_LEAF_ITEMS * item_bytes);
         if (!__atomic_compare_exchange_n(place, &absent, leaf, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
             mw_unmap(leaf, MW_LEAF_ITEMS * item_bytes);
     }

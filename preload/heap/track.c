@@ -37,23 +37,22 @@ void mw_track_drop(const void *start)
     mw_blocks_remove(mw_heap.blocks, (uintptr_t)start, &block);
 }
 
-static void settle_all(struct mw_thread *self, void *unused)
+static void settle_all(struct mw_thread *, void *)
 {
-    (void)self, (void)unused;
     mw_threads_settle_all();
 }
 
 void mw_track_pages_leaving(struct mw_thread *self)
 {
     if (mw_process.flags & MW_PROCESS_PAGE_NODES)
-        mw_aside(self, settle_all, NULL);
+        mw_aside(self, settle_all, nullptr);
 }
 
 static void write_touch(struct mw_thread *self, void *argument)
 {
     struct mw_touch_record *touch = argument;
     unsigned cpu = 0;
-    mw_syscall(SYS_getcpu, &cpu, NULL, NULL);
+    mw_syscall(SYS_getcpu, &cpu, 0, 0);
     touch->cpu = cpu;
     touch->bytes = MW_PAGE_UP(touch->start + touch->bytes) - MW_PAGE_DOWN(touch->start);
     touch->start = MW_PAGE_DOWN(touch->start);

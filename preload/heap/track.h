@@ -92,7 +92,7 @@ MW_INLINE uint64_t mw_track_remove_small(struct mw_thread *self, struct mw_block
 bool mw_track_remove_large(struct mw_thread *self, struct mw_blocks *blocks, uintptr_t start,
                            struct mw_block *out);
 
-/* `out` may be NULL. */
+/* `out` may be nullptr. */
 MW_INLINE bool mw_track_remove(struct mw_thread *self, struct mw_blocks *blocks, const void *start,
                                struct mw_block *out)
 {
@@ -104,12 +104,12 @@ MW_INLINE bool mw_track_remove(struct mw_thread *self, struct mw_blocks *blocks,
     return true;
 }
 
-/* Returns the thread, now marked as inside the allocator, or NULL if the call must simply be passed on. */
+/* Returns the thread, now marked as inside the allocator, or nullptr if the call must simply be passed on. */
 MW_INLINE struct mw_thread *mw_track_enter(void)
 {
     struct mw_thread *self = mw_thread_ready();
     if (MW_UNLIKELY(!self))
-        return NULL;
+        return nullptr;
     mw_thread_settle_own(self);
     MW_STORE(self->state, MW_THREAD_IN_ALLOCATOR);
     return self;
@@ -147,7 +147,7 @@ void mw_track_drop(const void *start);
 /* For a free that mw_track_enter turned away: the block must still leave the tables. */
 MW_INLINE void mw_track_forget(const void *start)
 {
-    mw_placed_release(NULL, start);
+    mw_placed_release(nullptr, start);
     if (MW_UNLIKELY(mw_process.phase == MW_RECORDING))
         mw_track_drop(start);
 }
@@ -176,7 +176,7 @@ MW_INLINE void mw_track_forget(const void *start)
             call;                                                                                            \
             break;                                                                                           \
         }                                                                                                    \
-        mw_track_remove(self, mw_heap.blocks, start, NULL);                                                  \
+        mw_track_remove(self, mw_heap.blocks, start, nullptr);                                               \
         call;                                                                                                \
         mw_track_leave(self);                                                                                \
     } while (0)

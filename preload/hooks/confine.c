@@ -23,9 +23,8 @@ static void pause_drain(void *loses_folder)
     mw_drain_stop();
 }
 
-static void resume_drain(void *unused)
+static void resume_drain(void *)
 {
-    (void)unused;
     mw_drain_start();
 }
 
@@ -40,12 +39,11 @@ bool mw_confine_begin(bool loses_folder)
 void mw_confine_end(bool begun)
 {
     if (begun)
-        mw_process_aside(resume_drain, NULL);
+        mw_process_aside(resume_drain, nullptr);
 }
 
-static void stop_recording(void *unused)
+static void stop_recording(void *)
 {
-    (void)unused;
     mw_drain_stop();
     mw_checkpoint_stop(
         "the program installed a seccomp filter, which could kill it for a system call of ours. "
@@ -57,7 +55,7 @@ void mw_confine_for_good(void)
 {
     mw_plan_stop();
     if (mw_process_is_ours())
-        mw_process_aside(stop_recording, NULL);
+        mw_process_aside(stop_recording, nullptr);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): some arguments are not expressions */

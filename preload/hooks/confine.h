@@ -2,8 +2,6 @@
 #ifndef MW_HOOKS_CONFINE_H
 #define MW_HOOKS_CONFINE_H
 
-#include <stdbool.h>
-
 /*
  * Bracket a call that needs the process to have one thread, or that drops rights the drain thread must not
  * keep. `loses_folder`: the recording's path may be out of reach afterwards.

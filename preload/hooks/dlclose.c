@@ -10,16 +10,14 @@
 MW_NEXT_ENTRY(dlclose);
 
 /* Samples must be decoded, and the module recorded, while it is still there. */
-static void before_unloading(struct mw_thread *self, void *unused)
+static void before_unloading(struct mw_thread *, void *)
 {
-    (void)self, (void)unused;
     mw_modules_refresh();
     mw_threads_settle_all();
 }
 
-static void after_unloading(struct mw_thread *self, void *unused)
+static void after_unloading(struct mw_thread *, void *)
 {
-    (void)self, (void)unused;
     mw_modules_rescan(mw_paths_forget);
 }
 
@@ -27,10 +25,10 @@ MW_EXPORT int dlclose(void *handle)
 {
     struct mw_thread *self = mw_thread_ready();
     if (self)
-        mw_aside(self, before_unloading, NULL);
+        mw_aside(self, before_unloading, nullptr);
     int result = MW_NEXT(dlclose)(handle);
     self = self ? self : mw_walker();
     if (self)
-        mw_aside(self, after_unloading, NULL);
+        mw_aside(self, after_unloading, nullptr);
     return result;
 }

@@ -23,7 +23,7 @@ MW_EXPORT void _exit(int status)
 {
     mw_checkpoint_end(MW_END_EXIT);
     MW_NEXT(_exit)(status);
-    __builtin_unreachable();
+    unreachable();
 }
 
 MW_EXPORT void _Exit(int status)
@@ -31,10 +31,9 @@ MW_EXPORT void _Exit(int status)
     _exit(status);
 }
 
-static void note_unfollowed(struct mw_thread *self, void *unused)
+static void note_unfollowed(struct mw_thread *, void *)
 {
     static bool noted;
-    (void)self, (void)unused;
     if (!__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
         mw_note(
             MW_NOTE_WARNING,
@@ -44,7 +43,7 @@ static void note_unfollowed(struct mw_thread *self, void *unused)
 static void check_followed(char *const *environment)
 {
     if (mw_self->state == MW_THREAD_READY && !mw_environment_find(environment, "LD_PRELOAD"))
-        mw_aside(mw_self, note_unfollowed, NULL);
+        mw_aside(mw_self, note_unfollowed, nullptr);
 }
 
 #define RETURN_EXEC(call, environment)                                                                       \

@@ -60,7 +60,7 @@ MW_EXPORT int posix_memalign(void **out, size_t alignment, size_t bytes)
     struct mw_thread *self = mw_track_enter();
     int err = MW_NEXT(posix_memalign)(out, alignment, bytes);
     if (self)
-        mw_track_allocated(self, err ? NULL : *out, bytes, MW_FRAME);
+        mw_track_allocated(self, err ? nullptr : *out, bytes, MW_FRAME);
     else if (!err && mw_plan_wants(bytes))
         mw_plan_allocated(*out, bytes, MW_FRAME);
     MW_KEEP_FRAME();
@@ -86,7 +86,7 @@ MW_EXPORT void free(void *block)
 /* C23's sized frees, which this libc may lack while the allocator has them. */
 MW_EXPORT void free_sized(void *block, size_t bytes)
 {
-    void (*next)(void *, size_t) = MW_NEXT_AS(__typeof__(next), free_sized);
+    void (*next)(void *, size_t) = MW_NEXT_AS(typeof(next), free_sized);
     if (next && !mw_in_own_heap(block))
         MW_FREE_TRACKED(next(block, bytes), block);
     else
@@ -95,7 +95,7 @@ MW_EXPORT void free_sized(void *block, size_t bytes)
 
 MW_EXPORT void free_aligned_sized(void *block, size_t alignment, size_t bytes)
 {
-    void (*next)(void *, size_t, size_t) = MW_NEXT_AS(__typeof__(next), free_aligned_sized);
+    void (*next)(void *, size_t, size_t) = MW_NEXT_AS(typeof(next), free_aligned_sized);
     if (next)
         MW_FREE_TRACKED(next(block, alignment, bytes), block);
     else
@@ -139,7 +139,7 @@ MW_EXPORT void *realloc(void *block, size_t bytes)
     struct mw_thread *self = mw_track_enter();
     struct mw_block old;
     if (MW_UNLIKELY(!self)) {
-        unsigned entry = mw_placed_release(NULL, block);
+        unsigned entry = mw_placed_release(nullptr, block);
         mw_track_forget(block);
         if (!mw_plan_wants(bytes))
             return mw_next.realloc(block, bytes);

@@ -34,7 +34,7 @@ struct change {
 static struct mw_thread *watcher(void)
 {
     if (MW_LOAD(mw_process.phase) != MW_RECORDING)
-        return NULL;
+        return nullptr;
     return mw_self->state == MW_THREAD_IN_ALLOCATOR ? mw_self : mw_thread_ready();
 }
 
@@ -74,7 +74,7 @@ static uint32_t site_of(const struct change *change, uint64_t *segment)
     if (change->flags & MAP_SHARED)
         *segment = change->shm_id < 0 ? segment_number(mw_process.key, mw_now_ns())
                                       : segment_number(0, change->shm_id);
-    return mw_site_derive(change->path, 0, *segment ? MW_SITE_SHARED : MW_SITE_MMAP, 0, NULL);
+    return mw_site_derive(change->path, 0, *segment ? MW_SITE_SHARED : MW_SITE_MMAP, 0, nullptr);
 }
 
 static void remove_range(struct mw_thread *self, void *argument)
@@ -95,10 +95,9 @@ static void add_range(struct mw_thread *self, void *argument)
     mw_ranges_add(&range);
 }
 
-static void find_range(struct mw_thread *self, void *argument)
+static void find_range(struct mw_thread *, void *argument)
 {
     struct change *change = argument;
-    (void)self;
     if (!mw_ranges_find(change->start, &change->found))
         change->found.object.site = 0;
 }
@@ -170,9 +169,8 @@ MW_EXPORT int munmap(void *start, size_t bytes)
     return MW_NEXT(munmap)(start, bytes);
 }
 
-static void restore_range(struct mw_thread *self, void *range)
+static void restore_range(struct mw_thread *, void *range)
 {
-    (void)self;
     mw_ranges_add(range);
 }
 
@@ -197,7 +195,7 @@ MW_EXPORT void *mremap(void *old_start, size_t old_bytes, size_t bytes, int flag
 {
     va_list arguments;
     va_start(arguments, flags);
-    void *wanted = flags & (MREMAP_FIXED | KEEPS_OLD_MAPPING) ? va_arg(arguments, void *) : NULL;
+    void *wanted = flags & (MREMAP_FIXED | KEEPS_OLD_MAPPING) ? va_arg(arguments, void *) : nullptr;
     va_end(arguments);
     if (!mw_next_resolved())
         return (void *)mw_sys_as_libc(mw_syscall(SYS_mremap, old_start, old_bytes, bytes, flags, wanted));

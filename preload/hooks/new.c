@@ -46,27 +46,27 @@ static MW_COLD void *fail_in_callers_library(const struct cxx_operator *entry, c
                                              uintptr_t a, uintptr_t b, uintptr_t c)
 {
     Dl_info where;
-    const char *candidates[] = { dladdr(caller, &where) ? where.dli_fname : NULL, "libstdc++.so.6",
+    const char *candidates[] = { dladdr(caller, &where) ? where.dli_fname : nullptr, "libstdc++.so.6",
                                  "libc++.so.1" };
     for (size_t i = 0; i < MW_COUNT(candidates); i++) {
-        void *library = candidates[i] ? dlopen(candidates[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        void *library = candidates[i] ? dlopen(candidates[i], RTLD_LAZY | RTLD_NOLOAD) : nullptr;
         operator_function *function =
-            library ? (operator_function *)mw_next_find(library, entry->next->name) : NULL;
+            library ? (operator_function *)mw_next_find(library, entry->next->name) : nullptr;
         if (library)
             dlclose(library);
         if (function && !mw_is_own_code((uintptr_t)function))
             return function(a, b, c);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *allocate_plainly(const struct cxx_operator *entry, size_t bytes, size_t alignment)
 {
-    void *start = NULL;
+    void *start = nullptr;
     bytes += !bytes;
     if (!entry->aligned)
         return malloc(bytes);
-    return posix_memalign(&start, alignment < sizeof(void *) ? sizeof(void *) : alignment, bytes) ? NULL
+    return posix_memalign(&start, alignment < sizeof(void *) ? sizeof(void *) : alignment, bytes) ? nullptr
                                                                                                   : start;
 }
 
@@ -84,7 +84,7 @@ static __attribute__((noinline)) void *allocate(uintptr_t bytes, uintptr_t b, ui
     void *start = entry->route == TRACKED ? ((operator_function *)entry->next->address)(bytes, b, c)
                                           : allocate_plainly(entry, bytes, b);
     struct mw_thread *self = entered;
-    entered = NULL;
+    entered = nullptr;
     if (self)
         mw_track_allocated(self, start, bytes, MW_FRAME);
     else if (entry->route == TRACKED && mw_plan_wants(bytes))
@@ -102,7 +102,7 @@ static __attribute__((noinline)) void *release(uintptr_t block, uintptr_t b, uin
         free((void *)block);
     else if (block)
         MW_FREE_TRACKED(((operator_function *)entry->next->address)(block, b, c), (void *)block);
-    return NULL;
+    return nullptr;
 }
 
 #define OPERATOR(symbol, is_aligned, handler)                                                                \

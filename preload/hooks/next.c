@@ -1,13 +1,14 @@
 #include "hooks/next.h"
 
 #include <dlfcn.h>
+#include <stdckdint.h>
 #include <string.h>
 
 #define ALIGNMENT 16
 
-_Alignas(ALIGNMENT) char mw_own_heap[MW_OWN_HEAP_BYTES];
+alignas(ALIGNMENT) char mw_own_heap[MW_OWN_HEAP_BYTES];
 static size_t own_heap_used;
-static __thread bool uses_own_heap;
+static thread_local bool uses_own_heap;
 static struct mw_allocator found;
 static bool resolved;
 
@@ -24,7 +25,7 @@ static void *take_own(size_t bytes)
     size_t at = bytes < MW_OWN_HEAP_BYTES ? __atomic_fetch_add(&own_heap_used, room, __ATOMIC_RELAXED)
                                           : MW_OWN_HEAP_BYTES;
     if (at >= MW_OWN_HEAP_BYTES || room > MW_OWN_HEAP_BYTES - at)
-        return NULL;
+        return nullptr;
     memcpy(mw_own_heap + at, &bytes, sizeof(bytes));
     return mw_own_heap + at + ALIGNMENT;
 }
@@ -45,20 +46,17 @@ static void *early_calloc(size_t count, size_t size)
     size_t bytes;
     if (!uses_own_heap && mw_next_resolve())
         return found.calloc(count, size);
-    return __builtin_mul_overflow(count, size, &bytes) ? NULL : take_own(bytes);
+    return ckd_mul(&bytes, count, size) ? nullptr : take_own(bytes);
 }
 
 static void *early_realloc(void *block, size_t bytes)
 {
     if (!block)
         return early_malloc(bytes);
-    return mw_next_resolve() ? found.realloc(block, bytes) : NULL;
+    return mw_next_resolve() ? found.realloc(block, bytes) : nullptr;
 }
 
-#define EARLY_ALLOCATOR                                                                                      \
-    {                                                                                                        \
-        early_malloc, early_free, early_calloc, early_realloc                                                \
-    }
+#define EARLY_ALLOCATOR { early_malloc, early_free, early_calloc, early_realloc }
 
 struct mw_allocator mw_next = EARLY_ALLOCATOR;
 
@@ -67,7 +65,7 @@ void *mw_own_heap_realloc(void *block, size_t bytes)
     size_t old_bytes;
     memcpy(&old_bytes, (char *)block - ALIGNMENT, sizeof(old_bytes));
     void *moved = mw_next.malloc(bytes);
-    return moved ? memcpy(moved, block, old_bytes < bytes ? old_bytes : bytes) : NULL;
+    return moved ? memcpy(moved, block, old_bytes < bytes ? old_bytes : bytes) : nullptr;
 }
 
 void mw_next_use_own_heap(bool own)

@@ -49,10 +49,10 @@ void *mw_next_address(struct mw_next_entry *entry);
 
 #define MW_NEXT_ENTRY(symbol)                                                                                \
     __attribute__((section("mw_next_entries"), used,                                                         \
-                   aligned(16))) static struct mw_next_entry next_##symbol = { #symbol, NULL }
+                   aligned(16))) static struct mw_next_entry next_##symbol = { #symbol, nullptr }
 #define MW_NEXT_AS(type, symbol)                                                                             \
     ((type)(MW_LIKELY(next_##symbol.address) ? next_##symbol.address : mw_next_address(&next_##symbol)))
-#define MW_NEXT(symbol) MW_NEXT_AS(__typeof__(&(symbol)), symbol)
+#define MW_NEXT(symbol) MW_NEXT_AS(typeof(&(symbol)), symbol)
 /* For a system call that an allocator may make before we have started, and with its lock held. */
 #define MW_NEXT_OR_RAW(symbol, ...)                                                                          \
     (mw_next_resolved() ? MW_NEXT(symbol)(__VA_ARGS__)                                                       \

@@ -21,7 +21,7 @@ MW_INLINE bool needs_evidence(size_t bytes)
 
 static void filled(const void *buffer, ssize_t bytes, const void *caller)
 {
-    struct mw_thread *self = bytes >= (ssize_t)LEAST_BYTES ? mw_thread_ready() : NULL;
+    struct mw_thread *self = bytes >= (ssize_t)LEAST_BYTES ? mw_thread_ready() : nullptr;
     if (!self)
         return;
     uint64_t hash = (MW_PAGE_DOWN(buffer) ^ (uint64_t)bytes / MW_PAGE_BYTES << 40) * MW_GOLDEN;

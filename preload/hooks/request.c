@@ -50,13 +50,13 @@ static void prepare_pool(struct mw_thread *self, void *argument)
     /* Without its grave, a pool's block would pass for the memory around it. */
     mw_epochs_forbid_sparing(&self->epochs);
     if (!MW_LOAD(mw_heap.pool_blocks)) {
-        struct mw_blocks *absent = NULL, *blocks = mw_map(sizeof(*blocks));
+        struct mw_blocks *absent = nullptr, *blocks = mw_map(sizeof(*blocks));
         if (!__atomic_compare_exchange_n(&mw_heap.pool_blocks, &absent, blocks, false, __ATOMIC_ACQ_REL,
                                          __ATOMIC_ACQUIRE))
             mw_unmap(blocks, sizeof(*blocks));
     }
     if (MW_LOAD(mw_heap.pool_blocks))
-        request->site = mw_site_derive(request->path, 0, MW_SITE_POOL, 0, NULL);
+        request->site = mw_site_derive(request->path, 0, MW_SITE_POOL, 0, nullptr);
 }
 
 static void add_pool_block(struct mw_thread *self, const void *start, size_t bytes, const uintptr_t *frame)
@@ -71,12 +71,11 @@ static void add_pool_block(struct mw_thread *self, const void *start, size_t byt
     mw_track_add(self, mw_heap.pool_blocks, start, bytes, request.site);
 }
 
-static void mark(struct mw_thread *self, void *argument)
+static void mark(struct mw_thread *, void *argument)
 {
     const struct request *request = argument;
     struct mw_mark_record record = { mw_now_ns(), MW_MARK_PHASE };
     bool paused = mw_process_paused_at(record.time_ns);
-    (void)self;
     if (request->number == MEMWATCH_PAUSE && !paused) {
         mw_threads_settle_all(); /* only the latest pause is remembered */
         record.kind = MW_MARK_PAUSE;
@@ -103,7 +102,7 @@ void memwatch_request(int number, const void *address, size_t bytes, const char 
     if (number == MEMWATCH_POOL_ALLOC && address)
         add_pool_block(self, address, bytes, MW_FRAME);
     else if (number == MEMWATCH_POOL_FREE && MW_LOAD(mw_heap.pool_blocks))
-        mw_track_remove(self, mw_heap.pool_blocks, address, NULL);
+        mw_track_remove(self, mw_heap.pool_blocks, address, nullptr);
     else if (number == MEMWATCH_NAME && text && *text)
         mw_aside(self, give_name, &request);
     else if (number >= MEMWATCH_PHASE && number <= MEMWATCH_RESUME)

@@ -44,16 +44,16 @@ static int start_c11_thread(void *argument)
     return ((thrd_start_t)slot->birth.routine)(slot->argument);
 }
 
-/* NULL: the thread goes unwrapped. */
+/* nullptr: the thread goes unwrapped. */
 static struct mw_slot *prepare(const pthread_attr_t *attr, uintptr_t routine, void *argument)
 {
     if ((!mw_thread_ready() && !mw_walker()) || !mw_process_is_running())
-        return NULL;
+        return nullptr;
     mw_plan_thread_coming();
     pthread_attr_t defaults;
     pthread_attr_init(&defaults);
     int detach_state = PTHREAD_CREATE_JOINABLE;
-    void *given_stack = NULL;
+    void *given_stack = nullptr;
     size_t given_bytes = 0;
     pthread_attr_getdetachstate(attr ? attr : &defaults, &detach_state);
     pthread_attr_getstack(attr ? attr : &defaults, &given_stack, &given_bytes);
@@ -90,24 +90,24 @@ MW_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attr, void
         return MW_NEXT(pthread_create)(handle, attr, routine, argument);
     uint64_t serial = slot->birth.serial;
     int err = MW_NEXT(pthread_create)(handle, attr, start_posix_thread, slot);
-    created(slot, serial, err ? NULL : handle);
+    created(slot, serial, err ? nullptr : handle);
     return err;
 }
 
 MW_EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 {
-    struct mw_slot *slot = prepare(NULL, (uintptr_t)routine, argument);
+    struct mw_slot *slot = prepare(nullptr, (uintptr_t)routine, argument);
     if (!slot)
         return MW_NEXT(thrd_create)(handle, routine, argument);
     uint64_t serial = slot->birth.serial;
     int result = MW_NEXT(thrd_create)(handle, start_c11_thread, slot);
-    created(slot, serial, result == thrd_success ? handle : NULL);
+    created(slot, serial, result == thrd_success ? handle : nullptr);
     return result;
 }
 
 static struct mw_slot *slot_of(pthread_t handle)
 {
-    return mw_process_is_running() && mw_self->state != MW_THREAD_WIPED ? mw_slot_find(handle) : NULL;
+    return mw_process_is_running() && mw_self->state != MW_THREAD_WIPED ? mw_slot_find(handle) : nullptr;
 }
 
 /* Both families return 0 for success. */

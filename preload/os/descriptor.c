@@ -17,7 +17,7 @@
 uint64_t mw_descriptor_limit(void)
 {
     struct rlimit limit = { 0, 0 };
-    mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, &limit);
     return limit.rlim_cur;
 }
 

@@ -1,7 +1,6 @@
 #ifndef MW_OS_DESCRIPTOR_H
 #define MW_OS_DESCRIPTOR_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define MW_DESCRIPTORS_KEPT 512

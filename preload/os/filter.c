@@ -40,7 +40,7 @@ static bool survives(const long *calls, size_t count)
     }
     int status = 0;
     if (child > 0)
-        mw_syscall(SYS_wait4, child, &status, __WCLONE, NULL);
+        mw_syscall(SYS_wait4, child, &status, __WCLONE, 0);
     return !WIFSIGNALED(status);
 }
 

@@ -2,8 +2,6 @@
 #ifndef MW_OS_FILTER_H
 #define MW_OS_FILTER_H
 
-#include <stdbool.h>
-
 /* Call once, with signals blocked. False if the filter would kill the host for a call that we need. */
 bool mw_filter_check(void);
 /* Whether it would for these two, which we can do without, or for any other. */

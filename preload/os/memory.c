@@ -9,10 +9,10 @@
 
 void *mw_map(size_t bytes)
 {
-    long memory = mw_syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+    long memory = mw_syscall(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory < 0)
-        return NULL;
+        return nullptr;
     /* Our tables are sparse. The flag also keeps the mapping from merging with one of the host's. */
     mw_syscall(SYS_madvise, memory, bytes, MADV_NOHUGEPAGE);
     return (void *)memory;
@@ -46,7 +46,7 @@ void *mw_arena_take(struct mw_arena *arena, size_t bytes)
         size_t chunk_bytes = bytes > ARENA_CHUNK_BYTES ? MW_PAGE_UP(bytes) : ARENA_CHUNK_BYTES;
         piece = mw_map(chunk_bytes);
         if (!piece)
-            return NULL;
+            return nullptr;
         arena->end = piece + chunk_bytes;
     }
     arena->next = piece + bytes;
@@ -57,5 +57,5 @@ char *mw_arena_copy(struct mw_arena *arena, const char *text)
 {
     size_t bytes = strlen(text) + 1;
     char *copy = mw_arena_take(arena, bytes);
-    return copy ? memcpy(copy, text, bytes) : NULL;
+    return copy ? memcpy(copy, text, bytes) : nullptr;
 }

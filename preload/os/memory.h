@@ -1,4 +1,5 @@
-/* The preload's own memory: zeroed, never from the host's heap. Every function returns NULL when out of it.
+/* The preload's own memory: zeroed, never from the host's heap. Every function returns nullptr when out of
+ * it.
  */
 #ifndef MW_OS_MEMORY_H
 #define MW_OS_MEMORY_H

@@ -24,8 +24,8 @@ int mw_sys_perf_open(struct perf_event_attr *attr, int tid, int group_fd, uint64
 
 int mw_sys_perf_map(int fd, size_t data_pages, struct perf_event_mmap_page **page_out)
 {
-    long page = mw_syscall(SYS_mmap, NULL, (data_pages + 1) * MW_PAGE_BYTES, PROT_READ | PROT_WRITE,
-                           MAP_SHARED, fd, 0);
+    long page =
+        mw_syscall(SYS_mmap, 0, (data_pages + 1) * MW_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (page < 0)
         return (int)page;
     *page_out = (struct perf_event_mmap_page *)page;

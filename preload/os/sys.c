@@ -50,7 +50,7 @@ int mw_sys_list_folder(const char *path, void (*visit)(const char *name, void *c
     long fd = mw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return (int)fd;
-    _Alignas(struct dirent64) char entries[2048] = "";
+    alignas(struct dirent64) char entries[2048] = "";
     long got;
     while ((got = mw_syscall(SYS_getdents64, fd, entries, sizeof(entries))) > 0) {
         for (long at = 0; at < got; at += ((struct dirent64 *)(entries + at))->d_reclen) {
@@ -104,7 +104,7 @@ uint64_t mw_sys_block_signals(void)
 
 void mw_sys_restore_signals(uint64_t mask)
 {
-    mw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
+    mw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof(mask));
 }
 
 /* Not the private kind of futex: the kernel's wake-up at a thread's end is a shared one. */
@@ -117,13 +117,13 @@ long mw_sys_take_signal(int number, uint64_t timeout_ns)
 {
     uint64_t wanted = (uint64_t)1 << (number - 1);
     struct timespec timeout = timespec_of(timeout_ns);
-    return mw_syscall(SYS_rt_sigtimedwait, &wanted, NULL, &timeout, sizeof(wanted));
+    return mw_syscall(SYS_rt_sigtimedwait, &wanted, 0, &timeout, sizeof(wanted));
 }
 
 void mw_sys_wait(int *word, int value, uint64_t timeout_ns)
 {
     struct timespec timeout = timespec_of(timeout_ns);
-    mw_syscall(SYS_futex, word, FUTEX_WAIT, value, timeout_ns ? &timeout : NULL);
+    mw_syscall(SYS_futex, word, FUTEX_WAIT, value, timeout_ns ? &timeout : 0);
 }
 
 void mw_sys_wake(int *word)

@@ -1,6 +1,7 @@
 #include "os/text.h"
 
 #include <errno.h>
+#include <stdckdint.h>
 #include <string.h>
 
 static void add_chars(struct mw_text *text, const char *chars, size_t count)
@@ -32,7 +33,9 @@ static void add_signed(struct mw_text *text, int64_t value, uint64_t width)
 void mw_text_add_list(struct mw_text *text, const char *format, va_list arguments)
 {
     for (; *format; format++) {
-        if (*format != '%' || *++format == '%') {
+        bool is_conversion = *format == '%';
+        format += is_conversion;
+        if (!is_conversion || *format == '%') {
             add_chars(text, format, 1);
             continue;
         }
@@ -80,7 +83,7 @@ bool mw_text_number(const char **text, uint64_t *value)
     const char *first = *text + (hex ? 2 : 0), *at = first;
     uint64_t base = hex ? 16 : 10, sum = 0;
     for (; digit_value(*at) < base; at++)
-        if (__builtin_mul_overflow(sum, base, &sum) || __builtin_add_overflow(sum, digit_value(*at), &sum))
+        if (ckd_mul(&sum, sum, base) || ckd_add(&sum, sum, digit_value(*at)))
             return false;
     if (at == first)
         return false;

@@ -3,7 +3,6 @@
 #define MW_OS_TEXT_H
 
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

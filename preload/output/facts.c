@@ -7,17 +7,16 @@
 
 static void add_fact(const char *path)
 {
-    struct mw_fact_record record = { 0 };
+    struct mw_fact_record record = {};
     MW_TEXT(text, MW_MAX_TEXT_BYTES);
     mw_text_add(&text, "%s\n", path);
     if (mw_sys_read_text(path, text.chars + text.length, text.room - text.length) >= 0)
         MW_JOURNAL_ADD(MW_RECORD_FACT, record, text.chars);
 }
 
-static void add_node(const char *name, void *unused)
+static void add_node(const char *name, void *)
 {
     static const char *const files[] = { "cpulist", "distance" };
-    (void)unused;
     for (size_t i = 0; i < MW_COUNT(files) && !strncmp(name, "node", 4); i++) {
         MW_TEXT(path, 128);
         mw_text_add(&path, NODES "/%s/%s", name, files[i]);
@@ -38,5 +37,5 @@ void mw_journal_add_facts(void)
     };
     for (size_t i = 0; i < MW_COUNT(paths); i++)
         add_fact(paths[i]);
-    mw_sys_list_folder(NODES, add_node, NULL);
+    mw_sys_list_folder(NODES, add_node, nullptr);
 }

@@ -54,7 +54,7 @@ static void print(const struct mw_text *text)
     uint64_t raised = 1u << ((err == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
     struct timespec no_wait = { 0, 0 };
     if (err == -EPIPE || err == -EFBIG)
-        mw_syscall(SYS_rt_sigtimedwait, &raised, NULL, &no_wait, sizeof(raised));
+        mw_syscall(SYS_rt_sigtimedwait, &raised, 0, &no_wait, sizeof(raised));
 }
 
 #define FORMAT_MESSAGE(text, format)                                                                         \

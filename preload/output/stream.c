@@ -8,16 +8,16 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-_Static_assert(offsetof(struct mw_stream, records) - offsetof(struct mw_stream, file_header) ==
-                   sizeof(struct mw_file_header) + sizeof(struct mw_chunk_header),
-               "headers must adjoin the records");
+static_assert(offsetof(struct mw_stream, records) - offsetof(struct mw_stream, file_header) ==
+                  sizeof(struct mw_file_header) + sizeof(struct mw_chunk_header),
+              "headers must adjoin the records");
 
 static uint64_t pid, key, thread_bytes;
 static int error;
 static bool closed, shared;
 static unsigned keepers;
 /* Not 0 on a thread that may keep files open. */
-static __thread unsigned keeper;
+static thread_local unsigned keeper;
 
 void mw_streams_begin(uint64_t image_pid, uint64_t image_key)
 {
@@ -73,7 +73,7 @@ void mw_stream_share(struct mw_stream *stream)
 static int check_size(const struct mw_stream *stream, size_t bytes)
 {
     struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-    mw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    mw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
     if (stream->file_bytes + bytes > limit.rlim_cur)
         return -EFBIG;
     uint64_t total = mw_streams_thread_bytes() + (stream->number ? 0 : stream->file_bytes) + bytes;

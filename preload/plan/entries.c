@@ -48,9 +48,8 @@ static void complain_of_text(unsigned line, const char *problem)
     mw_plan_complain(line, "%s", problem);
 }
 
-static void keep_silent(unsigned line, const char *problem)
+static void keep_silent(unsigned, const char *)
 {
-    (void)line, (void)problem;
 }
 
 static bool has_build_id(const struct mw_module *module, const struct mw_plan_module *wanted)
@@ -77,7 +76,7 @@ static const struct mw_module *find_module(const struct mw_plan_module *wanted,
     for (unsigned i = 0; (module = mw_module_numbered(i)); i++)
         if (!MW_LOAD(module->unloaded_ns) && fits(module, wanted))
             return module;
-    return NULL;
+    return nullptr;
 }
 
 const struct mw_module *mw_entries_module(unsigned index)
@@ -124,8 +123,7 @@ static void check_paths(void)
 
 static void check_nodes(void)
 {
-    long err =
-        mw_syscall(SYS_get_mempolicy, NULL, mw_plan_nodes, MW_PLAN_NODE_IDS + 1, NULL, MPOL_F_MEMS_ALLOWED);
+    long err = mw_syscall(SYS_get_mempolicy, 0, mw_plan_nodes, MW_PLAN_NODE_IDS + 1, 0, MPOL_F_MEMS_ALLOWED);
     if (err && mw_plan->object_count)
         mw_plan_complain(mw_plan->objects[0].line,
                          "memory policies are refused (%s); placing nothing. In a "

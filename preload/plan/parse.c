@@ -16,7 +16,7 @@ struct parser {
     unsigned line;
     const char *at, *line_end;
     struct mw_word word;           /* the last one read */
-    struct mw_plan_object *object; /* the one being read, or NULL */
+    struct mw_plan_object *object; /* the one being read, or nullptr */
     bool skipping;                 /* the rest of a faulty object */
 };
 
@@ -90,7 +90,7 @@ static struct mw_word cut_at(struct mw_word *word, char mark)
 {
     const char *found = memrchr(word->chars, mark, word->length), *end = word->chars + word->length;
     if (!found)
-        return (struct mw_word){ NULL, 0 };
+        return (struct mw_word){ nullptr, 0 };
     word->length = (int)(found - word->chars);
     return (struct mw_word){ found + 1, (int)(end - found - 1) };
 }
@@ -132,9 +132,8 @@ static bool to_node(struct parser *parser, struct mw_word word, uint32_t *node)
 }
 
 /* The first pass only checks, so that a faulty line pins nothing. */
-static bool read_pin(struct parser *parser, int unused)
+static bool read_pin(struct parser *parser, int)
 {
-    (void)unused;
     const char *first_slot = parser->at;
     uint64_t slot;
     uint32_t node = 0;
@@ -151,9 +150,8 @@ static bool read_pin(struct parser *parser, int unused)
     return true;
 }
 
-static bool read_object(struct parser *parser, int unused)
+static bool read_object(struct parser *parser, int)
 {
-    (void)unused;
     struct mw_plan *plan = parser->plan;
     if (plan->object_count == MW_PLAN_OBJECTS) {
         parser->skipping = true;
@@ -203,7 +201,7 @@ static bool read_path(struct parser *parser, int kind)
 static bool read_part(struct parser *parser, enum mw_plan_policy policy)
 {
     struct mw_plan_object *object = parser->object;
-    struct mw_word node = parser->word, weight = { NULL, 0 };
+    struct mw_word node = parser->word, weight = { nullptr, 0 };
     uint64_t value = 1;
     if (policy == MW_PLACE_BLOCKS)
         weight = cut_at(&node, ':');
@@ -268,7 +266,7 @@ static void close_object(struct parser *parser)
                                   : "this object has no 'heap', 'mmap' or 'global' line; skipping it.");
         object->policy = MW_PLACE_NOTHING;
     }
-    parser->object = NULL;
+    parser->object = nullptr;
     parser->skipping = false;
 }
 
@@ -333,7 +331,7 @@ bool mw_plan_parse(const char *text, size_t bytes, struct mw_plan *plan, mw_plan
             return false;
         if (has_header && !read_statement(&parser) && parser.object) {
             parser.object->policy = MW_PLACE_NOTHING;
-            parser.object = NULL;
+            parser.object = nullptr;
             parser.skipping = true;
         }
         has_header = true;

@@ -55,7 +55,7 @@ static unsigned release(struct mw_thread *recorder, unsigned set, unsigned way)
     if (recorder)
         mw_aside(recorder, clear_and_record, &block);
     if (block.from < block.to)
-        mw_policy_clear(NULL, block.from, block.to);
+        mw_policy_clear(nullptr, block.from, block.to);
     __atomic_sub_fetch(&mw_placed.ranges, block.ranges, __ATOMIC_RELAXED);
     __atomic_sub_fetch(&mw_placed.counts[set], 1, __ATOMIC_RELAXED);
     MW_STORE(mw_placed.keys[set][way], EMPTY);
@@ -73,7 +73,7 @@ unsigned mw_placed_search(struct mw_thread *recorder, uintptr_t start)
 
 void mw_placed_undo(uintptr_t start, bool is_mapping)
 {
-    mw_placed_search(NULL, start | (is_mapping ? OF_MAPPING : 0));
+    mw_placed_search(nullptr, start | (is_mapping ? OF_MAPPING : 0));
 }
 
 static void visit_overlap(unsigned set, unsigned way, uintptr_t from, uintptr_t to, bool may_trim)
@@ -85,7 +85,7 @@ static void visit_overlap(unsigned set, unsigned way, uintptr_t from, uintptr_t 
         return;
     bool loses_head = from <= block->from, loses_tail = to >= block->to;
     if (!may_trim || loses_head == loses_tail) {
-        release(NULL, set, way);
+        release(nullptr, set, way);
         return;
     }
     if (loses_head)

@@ -40,7 +40,8 @@ MW_INLINE bool mw_placed_may_hold(const void *start)
     return MW_UNLIKELY(MW_LOAD(mw_placed.counts[mw_placed_set((uintptr_t)start)]));
 }
 
-/* Before a block is freed or resized. Returns its entry, or 0 if it was not placed. `recorder` may be NULL.
+/* Before a block is freed or resized. Returns its entry, or 0 if it was not placed. `recorder` may be
+ * nullptr.
  */
 MW_INLINE unsigned mw_placed_release(struct mw_thread *recorder, const void *start)
 {

@@ -14,7 +14,7 @@
 #include <sys/mman.h>
 
 /* NOLINTNEXTLINE(misc-redundant-expression) */
-_Static_assert(MW_PLAN_LEAST_BYTES == MW_MAPPED_BLOCK_BYTES, "the wrappers test one size for both");
+static_assert(MW_PLAN_LEAST_BYTES == MW_MAPPED_BLOCK_BYTES, "the wrappers test one size for both");
 
 /* In `verdicts`, beside the entry. */
 #define LOOKED_UP 0x100
@@ -41,7 +41,7 @@ struct block {
 
 static struct mw_thread *recorder_of(struct mw_thread *self)
 {
-    return MW_LOAD(mw_process.phase) == MW_PLACING ? NULL : self;
+    return MW_LOAD(mw_process.phase) == MW_PLACING ? nullptr : self;
 }
 
 static void fail(unsigned entry, const char *why)
@@ -106,7 +106,7 @@ void mw_plan_recorded(struct mw_thread *self, const void *start, uint64_t bytes,
 
 void *mw_plan_resized(void *start, uint64_t bytes, const uintptr_t *frame, unsigned entry)
 {
-    struct mw_thread *self = start ? mw_walker() : NULL;
+    struct mw_thread *self = start ? mw_walker() : nullptr;
     if (self)
         consider(self, (struct block){ .start = (uintptr_t)start,
                                        .bytes = bytes,
@@ -120,7 +120,7 @@ void *mw_plan_allocated(void *start, uint64_t bytes, const uintptr_t *frame)
     return mw_plan_resized(start, bytes, frame, 0);
 }
 
-/* The thread's state, in either mode; NULL inside the allocator or our own code. */
+/* The thread's state, in either mode; nullptr inside the allocator or our own code. */
 static struct mw_thread *current_thread(void)
 {
     return mw_self->state == MW_THREAD_READY ? mw_self : mw_walker();
@@ -141,9 +141,8 @@ void mw_plan_mapped(void *start, uint64_t bytes, int protection, int flags, cons
 }
 
 /* A library that is loaded later has its variables placed when the next thread is made. */
-static void place_variables(struct mw_thread *self, void *unused)
+static void place_variables(struct mw_thread *self, void *)
 {
-    (void)unused;
     bool waiting = false;
     mw_modules_refresh();
     for (unsigned i = 0; i < mw_plan->path_count; i++) {
@@ -168,9 +167,9 @@ void mw_plan_thread_coming(void)
     if (!MW_LOAD(mw_plan_state.is_active))
         return;
     mw_pins_creating();
-    struct mw_thread *self = MW_LOAD(has_variables_waiting) ? current_thread() : NULL;
+    struct mw_thread *self = MW_LOAD(has_variables_waiting) ? current_thread() : nullptr;
     if (self)
-        mw_aside(self, place_variables, NULL);
+        mw_aside(self, place_variables, nullptr);
 }
 
 void mw_plan_thread_begins(const struct mw_birth *birth)
@@ -202,7 +201,7 @@ bool mw_plan_start(struct mw_thread *first, const struct mw_birth *birth)
     /* Only then does a free look at its block's size. */
     mw_heap.stamped = true;
     mw_pins_start();
-    place_variables(first, NULL);
+    place_variables(first, nullptr);
     MW_STORE(mw_plan_state.is_active, true);
     if (!first)
         MW_STORE(mw_plan_state.least_unrecorded, MW_PLAN_LEAST_BYTES);
@@ -228,15 +227,14 @@ static void after_fork(void)
 void mw_plan_watch_forks(void)
 {
     if (mw_plan_state.is_active)
-        pthread_atfork(NULL, NULL, after_fork);
+        pthread_atfork(nullptr, nullptr, after_fork);
 }
 
-static void stop(void *unused)
+static void stop(void *)
 {
-    (void)unused;
     MW_STORE(mw_plan_state.is_active, false);
     MW_STORE(mw_plan_state.least_unrecorded, UINT64_MAX);
-    mw_placed_release_range(NULL, (uintptr_t)1 << MW_ARCH_ADDRESS_BITS);
+    mw_placed_release_range(nullptr, (uintptr_t)1 << MW_ARCH_ADDRESS_BITS);
     mw_plan_complain(1,
                      "the program installs a seccomp filter, which could kill it for a system call of ours; "
                      "placing nothing more. Turn its sandbox off to use a plan.");
@@ -247,12 +245,11 @@ static void stop(void *unused)
 void mw_plan_stop(void)
 {
     if (MW_LOAD(mw_plan_state.is_active))
-        mw_process_aside(stop, NULL);
+        mw_process_aside(stop, nullptr);
 }
 
-static void report_unmatched(void *unused)
+static void report_unmatched(void *)
 {
-    (void)unused;
     for (unsigned i = 0; i < mw_plan->object_count; i++) {
         const struct mw_plan_object *object = &mw_plan->objects[i];
         if (object->policy && !MW_LOAD(progress[i].blocks))
@@ -266,5 +263,5 @@ static void report_unmatched(void *unused)
 void mw_plan_finish(void)
 {
     if (MW_LOAD(mw_plan_state.is_active) && mw_syscall(SYS_getpid) == first_pid)
-        mw_process_aside(report_unmatched, NULL);
+        mw_process_aside(report_unmatched, nullptr);
 }

@@ -19,7 +19,8 @@ extern MW_HIDDEN struct mw_plan_state mw_plan_state;
 
 /* Whether there is a plan and nothing to record. */
 bool mw_plan_is_all(void);
-/* At start-up, with signals blocked. True if the plan is for this program. `first` is NULL when only placing.
+/* At start-up, with signals blocked. True if the plan is for this program. `first` is nullptr when only
+ * placing.
  */
 bool mw_plan_start(struct mw_thread *first, const struct mw_birth *birth);
 /* For a process that records nothing, before any block is placed: lets most calls skip the wrappers. */

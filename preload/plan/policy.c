@@ -115,7 +115,7 @@ int mw_policy_apply(struct mw_thread *recorder, const struct mw_plan_object *obj
     case MW_PLACE_BIND:
         return cover(&request, 0, bytes, MPOL_BIND, object->parts, object->part_count);
     case MW_PLACE_LOCAL:
-        return cover(&request, 0, bytes, MPOL_LOCAL, NULL, 0);
+        return cover(&request, 0, bytes, MPOL_LOCAL, nullptr, 0);
     case MW_PLACE_BLOCKS:
         return cover_blocks(&request, object);
     case MW_PLACE_CYCLIC:

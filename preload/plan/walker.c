@@ -7,15 +7,14 @@
 #include "unwind/paths.h"
 #include "unwind/rules.h"
 
-static __thread struct mw_thread *walker;
-static __thread bool has_begun;
+static thread_local struct mw_thread *walker;
+static thread_local bool has_begun;
 static pthread_key_t exit_key;
 
-static void walker_ends(void *unused)
+static void walker_ends(void *)
 {
-    (void)unused;
     struct mw_thread *self = mw_walker();
-    walker = NULL;
+    walker = nullptr;
     if (!self)
         return;
     mw_slot_end(self->identity.slot);
@@ -32,7 +31,7 @@ void mw_walker_begin(const struct mw_birth *birth)
 static void adopt(struct mw_birth birth)
 {
     has_begun = true;
-    walker = NULL;
+    walker = nullptr;
     if (mw_slot_adopt(&birth))
         mw_walker_begin(&birth);
 }
@@ -57,9 +56,9 @@ void mw_walkers_after_fork(void)
 struct mw_thread *mw_walker(void)
 {
     if (MW_LOAD(mw_process.phase) != MW_PLACING)
-        return NULL;
+        return nullptr;
     if (!has_begun)
         adopt((struct mw_birth){ .stack = mw_stack_guess() });
     /* A fork that ran no handlers has wiped the state, and may have left locks held. */
-    return walker && walker->identity.tid && !walker->aside ? walker : NULL;
+    return walker && walker->identity.tid && !walker->aside ? walker : nullptr;
 }

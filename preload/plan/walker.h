@@ -9,7 +9,7 @@ bool mw_walkers_start(const struct mw_birth *birth);
 void mw_walker_begin(const struct mw_birth *birth);
 void mw_walkers_after_fork(void);
 
-/* NULL unless the process is only placing and the thread may call mw_aside. */
+/* nullptr unless the process is only placing and the thread may call mw_aside. */
 struct mw_thread *mw_walker(void);
 
 #endif

@@ -24,12 +24,12 @@ struct strangers {
     uint64_t tids[MOST_STRANGERS];
 };
 
-/* Returns what follows the name, or NULL. */
+/* Returns what follows the name, or nullptr. */
 static const char *read_fields(const char *path, char stat[STAT_BYTES])
 {
     mw_sys_read_text(path, stat, STAT_BYTES);
     const char *name_end = strrchr(stat, ')');
-    return name_end ? name_end + 1 : NULL;
+    return name_end ? name_end + 1 : nullptr;
 }
 
 static uint64_t field(const char *fields, unsigned index)
@@ -54,7 +54,7 @@ static unsigned retire_vanished(void)
         if ((thread->identity.flags & MW_THREAD_ADOPTED) &&
             mw_syscall(SYS_tgkill, mw_process.pid, tid, 0) == -ESRCH && MW_LOAD(thread->live) &&
             MW_LOAD(thread->identity.tid) == tid) {
-            mw_thread_retire(thread, NULL);
+            mw_thread_retire(thread, nullptr);
             mw_roster_release(thread);
         } else {
             live++;

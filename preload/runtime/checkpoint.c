@@ -94,7 +94,7 @@ void mw_checkpoint(void)
     if (!leaving)
         write_all(false);
     if (mw_streams_error())
-        stop(NULL);
+        stop(nullptr);
     mw_unlock(&lock);
 }
 
@@ -127,10 +127,10 @@ static void write_end(enum mw_end_kind kind)
     }
     struct mw_end_record record = { mw_now_ns(), kind, MW_LOAD(threads_unseen), mw_streams_thread_bytes() };
     if (mw_streams_error()) {
-        stop(NULL);
+        stop(nullptr);
         return;
     }
-    MW_JOURNAL_ADD(MW_RECORD_END, record, NULL);
+    MW_JOURNAL_ADD(MW_RECORD_END, record, nullptr);
     mw_journal_flush();
 }
 

@@ -74,7 +74,7 @@ static uint64_t quickest_ns(void)
     return MW_MIN(MW_MAX(ns, QUICK_NS), USUAL_NS);
 }
 
-/* `bells` may be NULL. Returns how long to sleep. */
+/* `bells` may be nullptr. Returns how long to sleep. */
 static uint64_t settle_round(unsigned number, struct mw_bell *bells, uint64_t slept_ns)
 {
     unsigned fullest = 0, stride = MW_LOAD(launched);
@@ -148,7 +148,7 @@ static void drain(void)
         if (MW_LOAD(mw_process.phase) != MW_RECORDING)
             break;
         due_ns = tends ? mw_source->tend() : UINT64_MAX;
-        sleep_ns = settle_round(number, has_own_table ? bells : NULL, sleep_ns);
+        sleep_ns = settle_round(number, has_own_table ? bells : nullptr, sleep_ns);
         if (!number)
             keep_house();
     } while (!MW_LOAD(stopping));

@@ -2,7 +2,6 @@
 #ifndef MW_RUNTIME_DRAIN_H
 #define MW_RUNTIME_DRAIN_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* These three run with signals blocked. Calls nest: it runs again once every stop has had its start. */

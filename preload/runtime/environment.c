@@ -18,7 +18,7 @@ static size_t queued_count;
 
 static const char *value_if_named(const char *entry, const char *name, size_t length)
 {
-    return !strncmp(entry, name, length) && entry[length] == '=' ? entry + length + 1 : NULL;
+    return !strncmp(entry, name, length) && entry[length] == '=' ? entry + length + 1 : nullptr;
 }
 
 const char *mw_environment_find(char *const *environment, const char *name)
@@ -27,9 +27,9 @@ const char *mw_environment_find(char *const *environment, const char *name)
     for (; environment && *environment; environment++) {
         const char *value = value_if_named(*environment, name, length);
         if (value)
-            return *value ? value : NULL;
+            return *value ? value : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *mw_environment_get(const char *name)
@@ -45,7 +45,7 @@ char *mw_environment_set(const char *name, const char *value)
     size_t bytes = strlen(name) + strlen(value) + 2;
     struct mw_text entry = { mw_arena_take(&arena, bytes), bytes, 0 };
     if (!entry.chars || queued_count == MOST_QUEUED)
-        return NULL;
+        return nullptr;
     mw_text_add(&entry, "%s=%s", name, value);
     queued[queued_count++] = entry.chars;
     return entry.chars + strlen(name) + 1;
@@ -105,7 +105,7 @@ void mw_environment_publish(void)
         count++;
     size_t extra = environ ? auxiliary_words(environ + count + 1) : 0;
     char **entries =
-        queued_count ? mw_arena_take(&arena, (queued_count + count + extra + 3) * sizeof(*entries)) : NULL;
+        queued_count ? mw_arena_take(&arena, (queued_count + count + extra + 3) * sizeof(*entries)) : nullptr;
     if (!entries)
         return;
     /* Ours go first: old code for setting a process's title takes the last entry for the end of its space. */

@@ -4,7 +4,7 @@
 
 #include "os/text.h"
 
-/* NULL if unset or empty. */
+/* nullptr if unset or empty. */
 const char *mw_environment_find(char *const *environment, const char *name);
 const char *mw_environment_get(const char *name);
 

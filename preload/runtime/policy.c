@@ -6,7 +6,7 @@ void mw_policy_record_inherited(struct mw_thread *self)
 {
     struct mw_policy_record record = { .time_ns = self->identity.time_ns };
     int mode = 0;
-    if (mw_syscall(SYS_get_mempolicy, &mode, record.nodes, MASK_BITS + 1, NULL, 0) || !mode)
+    if (mw_syscall(SYS_get_mempolicy, &mode, record.nodes, MASK_BITS + 1, 0, 0) || !mode)
         return;
     record.mode = mode;
     mw_thread_add(self, MW_RECORD_POLICY, &record, MW_FIELDS(record));

@@ -115,7 +115,7 @@ static struct mw_thread *start_tables(struct mw_birth *birth)
     mw_heap.blocks = mw_map(sizeof(*mw_heap.blocks));
     bool ready =
         mw_heap.blocks && mw_threads_start() && mw_paths_start() && mw_totals_start() && mw_slot_adopt(birth);
-    struct mw_thread *first = ready ? mw_thread_claim(birth) : NULL;
+    struct mw_thread *first = ready ? mw_thread_claim(birth) : nullptr;
     if (!first)
         mw_say("out of address space for its tables; not recording. Raise ulimit -v.");
     return first;
@@ -147,7 +147,7 @@ static void start_placing(const struct mw_birth *birth)
     mw_clock_start();
     MW_STORE(mw_process.phase, MW_PLACING);
     mw_plan_pass_the_rest();
-    if (!mw_plan_start(NULL, birth))
+    if (!mw_plan_start(nullptr, birth))
         MW_STORE(mw_process.phase, MW_FINISHED);
 }
 
@@ -157,16 +157,16 @@ static struct mw_thread *start_recording(struct mw_birth *birth)
         mw_journal_keep_quiet();
     mw_environment_anchor_preload();
     if (meets_deadly_filter() || mw_run_is_abandoned() || meets_sanitizer())
-        return NULL;
+        return nullptr;
     bool has_settings = mw_settings_read();
     if (has_settings && mw_plan_is_all()) {
         start_placing(birth);
-        return NULL;
+        return nullptr;
     }
-    const char *folder = has_settings ? mw_run_join() : NULL;
+    const char *folder = has_settings ? mw_run_join() : nullptr;
     if (!folder) {
         mw_run_abandon();
-        return NULL;
+        return nullptr;
     }
     mw_clock_start();
     take_identity();
@@ -174,7 +174,7 @@ static struct mw_thread *start_recording(struct mw_birth *birth)
     mw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof(executable) - 1);
     struct mw_thread *first = start_tables(birth);
     if (!first)
-        return NULL;
+        return nullptr;
     start_sampling(first, birth, folder);
     begin_journal(first, 0);
     mw_stacks_record_first_touches(first, 0);
@@ -199,7 +199,7 @@ static void start(void *birth)
     first->state = MW_THREAD_READY;
     mw_self = first;
     if (mw_streams_error())
-        mw_checkpoint_stop(NULL);
+        mw_checkpoint_stop(nullptr);
     else
         mw_drain_start();
 }
@@ -271,7 +271,7 @@ __attribute__((constructor)) static void process_begins(void)
     mw_plan_watch_forks();
     if (!self)
         return;
-    pthread_atfork(NULL, NULL, after_libc_fork);
+    pthread_atfork(nullptr, nullptr, after_libc_fork);
     mw_stacks_measure_tls(self);
     /* Its constructor has just run, most likely for our sake alone. */
     mw_totals_disown(self, (uintptr_t)numa_move_pages);

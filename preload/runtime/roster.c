@@ -5,7 +5,7 @@
 static struct roster {
     struct mw_thread *threads[MW_MAX_THREADS];
     uint32_t tids[MW_MAX_THREADS]; /* 0 where free; kept apart, since each state is a cache miss */
-} * roster;
+} *roster;
 static unsigned count, mapped;
 static struct mw_lock lock;
 
@@ -29,7 +29,7 @@ static struct mw_thread *take(void)
     if (index == mapped) {
         if (mapped == MW_MAX_THREADS ||
             !(roster->threads[index] = mw_map_wiped_on_fork(sizeof(struct mw_thread))))
-            return NULL;
+            return nullptr;
         mapped++;
     }
     struct mw_thread *thread = roster->threads[index];

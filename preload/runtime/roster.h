@@ -2,7 +2,6 @@
 #ifndef MW_RUNTIME_ROSTER_H
 #define MW_RUNTIME_ROSTER_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define MW_MAX_THREADS 32768
@@ -10,7 +9,7 @@
 struct mw_thread;
 
 bool mw_roster_start(void);
-/* Gives the calling thread the first free state. NULL when out of memory. */
+/* Gives the calling thread the first free state. nullptr when out of memory. */
 struct mw_thread *mw_roster_take(void);
 void mw_roster_release(struct mw_thread *thread);
 bool mw_roster_has(uint64_t tid);

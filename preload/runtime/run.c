@@ -33,7 +33,7 @@ uint64_t mw_run_rank_plus_1(void)
 static const char *inherited_name(void)
 {
     const char *name = mw_environment_get(mw_settings[MW_SET_RUN].env);
-    return name && name[0] == INHERITED ? name + 1 : NULL;
+    return name && name[0] == INHERITED ? name + 1 : nullptr;
 }
 
 bool mw_run_is_led_here(void)
@@ -105,7 +105,7 @@ const char *mw_run_join(void)
         mw_say("cannot create the recording in %s (%s); not recording. Set MEMWATCH_OUT to a folder that you "
                "can write to.",
                folder.chars, mw_text_error(err));
-        return NULL;
+        return nullptr;
     }
     name_for_children = mw_environment_set(mw_settings[MW_SET_RUN].env, name.chars);
     mw_environment_set(mw_settings[MW_SET_OUT].env, folder.chars);

@@ -2,7 +2,6 @@
 #ifndef MW_RUNTIME_RUN_H
 #define MW_RUNTIME_RUN_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* 0 outside an MPI job. */

@@ -69,7 +69,7 @@ static void check_name(const char *entry)
 {
     MW_TEXT(name, 64);
     mw_text_add(&name, "%.*s", (int)strcspn(entry, "="), entry);
-    const char *closest = NULL;
+    const char *closest = nullptr;
     size_t least = 4;
     for (size_t id = 0; id < MW_SETTINGS; id++) {
         if (!strcmp(name.chars, mw_settings[id].env))

@@ -4,11 +4,9 @@
 
 #include "mw_settings.h"
 
-#include <stdbool.h>
-
 /* Says what is wrong with any variable, and keeps its default. False if there is no safe one to keep. */
 bool mw_settings_read(void);
-/* NULL if unset or empty. */
+/* nullptr if unset or empty. */
 const char *mw_setting_text(enum mw_setting_id id);
 uint64_t mw_setting_number(enum mw_setting_id id);
 /* Compares a typed word with a lower-case one, whatever its case and the spaces around it. */

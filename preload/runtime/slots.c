@@ -27,7 +27,7 @@ struct mw_slot *mw_slot_take(bool detached)
         slots = mw_map(MAX_SLOTS * sizeof(*slots));
     while (slots && lowest_free < used && slots[lowest_free].taken)
         lowest_free++;
-    struct mw_slot *slot = slots && lowest_free < MAX_SLOTS ? &slots[lowest_free] : NULL;
+    struct mw_slot *slot = slots && lowest_free < MAX_SLOTS ? &slots[lowest_free] : nullptr;
     if (slot) {
         *slot = (struct mw_slot){ .birth = { .serial = serials++, .slot = lowest_free },
                                   .taken = true,
@@ -62,7 +62,7 @@ struct mw_slot *mw_slot_find(pthread_t handle)
     for (unsigned i = 0; i < count; i++)
         if (MW_LOAD(slots[i].handle) == handle)
             return &slots[i];
-    return NULL;
+    return nullptr;
 }
 
 static void finish(struct mw_slot *slot, bool detached, bool ended)

@@ -18,7 +18,7 @@ struct mw_slot {
     bool taken, detached, ended;
 };
 
-/* NULL when there are none left. Sets the birth's serial and slot. */
+/* nullptr when there are none left. Sets the birth's serial and slot. */
 struct mw_slot *mw_slot_take(bool detached);
 /* For the calling thread, which nobody may ever join. */
 bool mw_slot_adopt(struct mw_birth *birth);

@@ -32,7 +32,7 @@ struct mw_stack mw_stack_guess(void)
                                   below_descriptor ? pointer - here + GUESSED_DEPTH : 0 };
     }
     struct rlimit limit = { 0, 0 };
-    mw_syscall(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    mw_syscall(SYS_prlimit64, 0, RLIMIT_STACK, 0, &limit);
     uintptr_t bytes = limit.rlim_cur < LARGEST_FIRST_STACK ? limit.rlim_cur : LARGEST_FIRST_STACK;
     /* The program's name is the topmost thing on the first stack. */
     uintptr_t end = getauxval(AT_EXECFN) & ~(uintptr_t)7;
@@ -44,15 +44,14 @@ struct mw_stack mw_stack_guess(void)
 static void add(struct mw_thread *self, uintptr_t start, uintptr_t end, enum mw_site_kind kind,
                 uintptr_t routine)
 {
-    uint32_t site = mw_site_derive(0, routine, kind, 0, NULL);
+    uint32_t site = mw_site_derive(0, routine, kind, 0, nullptr);
     struct mw_range range = { start, end, { start, end - start, mw_stamp_now(), site }, 0 };
     mw_track_count(self, site, 1, (int64_t)(end - start));
     mw_ranges_add(&range);
 }
 
-static void add_tls(struct mw_thread *self, void *unused)
+static void add_tls(struct mw_thread *self, void *)
 {
-    (void)unused;
     uintptr_t pointer = mw_arch_thread_pointer();
     add(self, pointer - tls_bytes, pointer + MW_ARCH_TCB_BYTES, MW_SITE_TLS, 0);
 }
@@ -70,7 +69,7 @@ void mw_stacks_add(struct mw_thread *self, const struct mw_birth *birth)
     bool holds_tls = end == mw_arch_thread_pointer();
     add(self, start, holds_tls ? end - tls_bytes : end, MW_SITE_STACK, birth->routine);
     if (holds_tls) {
-        add_tls(self, NULL);
+        add_tls(self, nullptr);
         self->owned = (struct mw_stack){ start, end + MW_ARCH_TCB_BYTES - start };
     }
 }
@@ -100,9 +99,8 @@ void mw_stacks_record_first_touches(struct mw_thread *first, uintptr_t fork_fram
     record_touched(first, pointer - MW_PAGE_BYTES / 2, pointer + MW_ARCH_TCB_BYTES);
 }
 
-static int note_tls(struct dl_phdr_info *module, size_t size, void *unused)
+static int note_tls(struct dl_phdr_info *module, size_t, void *)
 {
-    (void)size, (void)unused;
     uintptr_t below = mw_arch_thread_pointer() - (uintptr_t)module->dlpi_tls_data, own_bytes = 0;
     for (unsigned i = 0; i < module->dlpi_phnum; i++)
         if (module->dlpi_phdr[i].p_type == PT_TLS)
@@ -116,6 +114,6 @@ static int note_tls(struct dl_phdr_info *module, size_t size, void *unused)
 
 void mw_stacks_measure_tls(struct mw_thread *self)
 {
-    dl_iterate_phdr(note_tls, NULL);
-    mw_aside(self, add_tls, NULL);
+    dl_iterate_phdr(note_tls, nullptr);
+    mw_aside(self, add_tls, nullptr);
 }

@@ -14,11 +14,11 @@
 #include <sys/prctl.h>
 
 /* Stand-ins that have a state and nothing else. */
-static _Alignas(struct mw_thread) int unknown = MW_THREAD_UNKNOWN, ignored = MW_THREAD_IGNORED;
+static alignas(struct mw_thread) int unknown = MW_THREAD_UNKNOWN, ignored = MW_THREAD_IGNORED;
 
-__thread struct mw_thread *mw_self = (struct mw_thread *)&unknown;
+thread_local struct mw_thread *mw_self = (struct mw_thread *)&unknown;
 /* Outside the state, which a fork wipes. */
-static __thread struct mw_stack own_stack;
+static thread_local struct mw_stack own_stack;
 
 static pthread_key_t exit_key;
 
@@ -61,9 +61,8 @@ void mw_aside(struct mw_thread *self, void (*work)(struct mw_thread *, void *), 
     mw_sys_restore_signals(mask);
 }
 
-static void settle(struct mw_thread *thread, void *unused)
+static void settle(struct mw_thread *thread, void *)
 {
-    (void)unused;
     mw_lock(&thread->lock);
     mw_settle(thread);
     mw_unlock(&thread->lock);
@@ -74,13 +73,13 @@ void mw_thread_settle_aside(struct mw_thread *self)
     if (MW_LOAD(mw_process.phase) >= MW_FINISHED)
         mw_thread_ignore();
     else
-        mw_aside(self, settle, NULL);
+        mw_aside(self, settle, nullptr);
 }
 
 void mw_thread_add(struct mw_thread *self, enum mw_record_kind kind, const void *record, size_t fields)
 {
     mw_lock(&self->lock);
-    mw_stream_add(&self->stream, kind, record, fields, NULL);
+    mw_stream_add(&self->stream, kind, record, fields, nullptr);
     mw_unlock(&self->lock);
 }
 
@@ -88,7 +87,7 @@ struct mw_thread *mw_thread_claim(const struct mw_birth *birth)
 {
     struct mw_thread *self = mw_roster_take();
     if (!self)
-        return NULL;
+        return nullptr;
     self->stream.number = self->index + 1;
     mw_epochs_turn(&self->epochs, self->index);
     self->stack = own_stack = birth->stack;
@@ -107,7 +106,7 @@ void mw_thread_announce(struct mw_thread *self, const struct mw_birth *birth, in
     if (mw_source && mw_touches_open(&self->touches))
         self->identity.flags |= MW_THREAD_NO_TOUCHES;
     mw_lock(&self->lock);
-    MW_STREAM_ADD(&self->stream, MW_RECORD_THREAD, self->identity, NULL);
+    MW_STREAM_ADD(&self->stream, MW_RECORD_THREAD, self->identity, nullptr);
     self->affinity.cpus = 0;
     MW_STORE(self->live, true);
     mw_unlock(&self->lock);
@@ -130,7 +129,7 @@ static void open_and_announce(struct mw_thread *self, void *birth)
 void mw_thread_begin(const struct mw_birth *birth)
 {
     mw_thread_ignore();
-    struct mw_thread *self = MW_LOAD(mw_process.phase) == MW_RECORDING ? mw_thread_claim(birth) : NULL;
+    struct mw_thread *self = MW_LOAD(mw_process.phase) == MW_RECORDING ? mw_thread_claim(birth) : nullptr;
     if (!self)
         return;
     mw_aside(self, open_and_announce, (void *)birth);
@@ -162,23 +161,21 @@ void mw_thread_retire(struct mw_thread *thread, const char *name)
     mw_slot_end(thread->identity.slot);
 }
 
-static void retire_self(struct mw_thread *self, void *unused)
+static void retire_self(struct mw_thread *self, void *)
 {
-    (void)unused;
     char name[17] = "";
     mw_syscall(SYS_prctl, PR_GET_NAME, name);
     mw_thread_retire(self, name);
 }
 
 /* A key's destructor, so it also runs after pthread_exit and cancellation. */
-static void thread_ends(void *unused)
+static void thread_ends(void *)
 {
-    (void)unused;
     struct mw_thread *self = mw_thread_ready();
     mw_thread_ignore();
     if (!self)
         return;
-    mw_aside(self, retire_self, NULL);
+    mw_aside(self, retire_self, nullptr);
     /* Only now is the private stack free for the next thread. */
     if (!self->live)
         mw_roster_release(self);
@@ -206,7 +203,7 @@ struct mw_thread *mw_thread_prepare(void)
         else if (phase == MW_RECORDING && mw_process_is_ours())
             adopt();
     }
-    return mw_self->state == MW_THREAD_READY ? mw_self : NULL;
+    return mw_self->state == MW_THREAD_READY ? mw_self : nullptr;
 }
 
 bool mw_threads_start(void)
@@ -217,7 +214,7 @@ bool mw_threads_start(void)
 void mw_threads_settle_all(void)
 {
     for (unsigned i = 0; i < mw_threads_count(); i++)
-        settle(mw_threads_at(i), NULL);
+        settle(mw_threads_at(i), nullptr);
 }
 
 struct mw_birth mw_threads_after_fork(void)

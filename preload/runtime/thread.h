@@ -56,14 +56,15 @@ struct mw_thread {
 
     struct mw_graves graves[2]; /* small blocks apart, so that they do not push out the large */
     struct mw_trails trails;
-    _Alignas(16) char aside_stack[MW_ASIDE_STACK_BYTES];
+    alignas(16) char aside_stack[MW_ASIDE_STACK_BYTES];
     struct mw_total totals[MW_MAX_SITES];
 };
 
-/* Never NULL. Only `state` may be read unless that is READY or IN_ALLOCATOR. */
-extern MW_HIDDEN __thread struct mw_thread *mw_self;
+/* Never nullptr. Only `state` may be read unless that is READY or IN_ALLOCATOR. */
+extern MW_HIDDEN thread_local struct mw_thread *mw_self;
 
-/* Starts the process's recording, adopts the thread or notices a fork, as needed. NULL: pass the call on. */
+/* Starts the process's recording, adopts the thread or notices a fork, as needed. nullptr: pass the call on.
+ */
 struct mw_thread *mw_thread_prepare(void);
 
 MW_INLINE struct mw_thread *mw_thread_ready(void)
@@ -71,7 +72,7 @@ MW_INLINE struct mw_thread *mw_thread_ready(void)
     struct mw_thread *self = mw_self;
     if (MW_LIKELY(self->state == MW_THREAD_READY))
         return self;
-    return self->state == MW_THREAD_IGNORED ? NULL : mw_thread_prepare();
+    return self->state == MW_THREAD_IGNORED ? nullptr : mw_thread_prepare();
 }
 
 /*
@@ -105,7 +106,7 @@ struct mw_birth {
     bool stack_is_ours; /* false if the program supplied it: it then belongs to that allocation */
 };
 
-/* Takes a state for the calling thread, as yet without events. NULL when out of memory. */
+/* Takes a state for the calling thread, as yet without events. nullptr when out of memory. */
 struct mw_thread *mw_thread_claim(const struct mw_birth *birth);
 /* Records the thread's start, once its source is open or has failed to. */
 void mw_thread_announce(struct mw_thread *self, const struct mw_birth *birth, int source_err);

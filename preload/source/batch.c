@@ -10,7 +10,7 @@
 
 /* Outside the samplers, so that a forked child, where those are wiped, can still close them. */
 static struct kept {
-    const struct mw_sampler *owner; /* NULL: free */
+    const struct mw_sampler *owner; /* nullptr: free */
     int fd;
     uint64_t id;
 } kept[MAX_DESCRIPTORS];
@@ -32,7 +32,7 @@ static bool keep(const struct mw_sampler *sampler, int fd, uint64_t id)
         return false;
     MW_STORE(in_use, true);
     for (struct kept *entry = kept; entry < kept + MAX_DESCRIPTORS; entry++) {
-        const struct mw_sampler *nobody = NULL;
+        const struct mw_sampler *nobody = nullptr;
         if (__atomic_compare_exchange_n(&entry->owner, &nobody, sampler, false, __ATOMIC_ACQUIRE,
                                         __ATOMIC_RELAXED)) {
             entry->fd = copy;
@@ -86,6 +86,6 @@ void mw_batch_release(const struct mw_sampler *sampler)
         if (!owner || (sampler && owner != sampler))
             continue;
         mw_sys_perf_close(entry->fd, entry->id);
-        MW_STORE(entry->owner, NULL);
+        MW_STORE(entry->owner, nullptr);
     }
 }

@@ -17,7 +17,7 @@ int mw_batch_admit(const struct mw_sampler *sampler, const struct mw_ring *ring,
 uint64_t mw_batch_time_ns(const struct mw_ring *ring, const struct mw_clock *clock, uint64_t perf_time);
 
 void mw_batch_flush(const struct mw_sampler *sampler);
-/* Closes the sampler's descriptors, or with NULL everyone's. */
+/* Closes the sampler's descriptors, or with nullptr everyone's. */
 void mw_batch_release(const struct mw_sampler *sampler);
 
 #endif

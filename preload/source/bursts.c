@@ -44,11 +44,11 @@ static void command(const struct watch *watch, unsigned long request, const uint
 static void set_mode(struct mw_thread *thread, struct watch *watch, bool in_bursts)
 {
     uint64_t period_ns = mw_source->period_ns() / (in_bursts ? SPEED : 1);
-    command(watch, PERF_EVENT_IOC_DISABLE, NULL);
+    command(watch, PERF_EVENT_IOC_DISABLE, nullptr);
     mw_settle(thread);
     command(watch, PERF_EVENT_IOC_PERIOD, &period_ns);
     if (!in_bursts)
-        command(watch, PERF_EVENT_IOC_ENABLE, NULL);
+        command(watch, PERF_EVENT_IOC_ENABLE, nullptr);
     thread->decoder.unevenly_sampled = watch->in_bursts = in_bursts;
 }
 
@@ -130,7 +130,7 @@ static void turn(bool on)
 {
     for (unsigned i = 0; i < mw_threads_count(); i++)
         if (watches[i].in_bursts)
-            command(&watches[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, NULL);
+            command(&watches[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, nullptr);
     is_on = on;
 }
 

@@ -20,7 +20,7 @@ struct group_reading {
     uint64_t members, enabled_ns, running_ns, tick, node_loads, node_load_misses;
 };
 
-_Static_assert(COUNTERS * sizeof(struct mw_ring) <= sizeof(((struct mw_sampler *)0)->state), "no room");
+static_assert(COUNTERS * sizeof(struct mw_ring) <= sizeof(((struct mw_sampler *)0)->state), "no room");
 
 static bool loads_include_misses;
 

@@ -171,7 +171,7 @@ static bool parse_event(struct parser *parser)
 int mw_event_string_parse(const char *text, struct mw_vendor_event events[MW_MAX_VENDOR_EVENTS],
                           struct mw_text *why)
 {
-    struct parser parser = { text, text, NULL, why };
+    struct parser parser = { text, text, nullptr, why };
     skip_spaces(&parser);
     for (int count = 0; count < MW_MAX_VENDOR_EVENTS;) {
         parser.event = memset(&events[count++], 0, sizeof(*events));

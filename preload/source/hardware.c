@@ -27,7 +27,7 @@ struct mw_hardware_event *mw_hardware_add(struct mw_hardware_list *list, const s
                                           const char *name, uint64_t period)
 {
     if (list->count == MW_COUNT(list->events))
-        return NULL;
+        return nullptr;
     struct mw_hardware_event *event = &list->events[list->count++];
     *event = (struct mw_hardware_event){ .attr = { .type = code->type,
                                                    .config = code->config[0],

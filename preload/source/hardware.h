@@ -28,7 +28,7 @@ struct mw_hardware_list {
 /* The list that threads open. Only a probe writes it. */
 extern struct mw_hardware_list mw_hardware;
 
-/* Appends an event with what all share: user code only, a fixed period, and our clock. NULL if full. */
+/* Appends an event with what all share: user code only, a fixed period, and our clock. nullptr if full. */
 struct mw_hardware_event *mw_hardware_add(struct mw_hardware_list *list, const struct mw_pmu_event *code,
                                           const char *name, uint64_t period);
 

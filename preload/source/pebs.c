@@ -166,7 +166,7 @@ static void flush(struct mw_thread *thread)
 
 static void forget(void)
 {
-    mw_batch_release(NULL);
+    mw_batch_release(nullptr);
 }
 
 const struct mw_source mw_pebs_source = {

@@ -8,7 +8,7 @@
 
 #define FILE_BYTES 256
 
-const char *const mw_pmu_core_names[] = { "cpu", "cpu_core", "cpu_atom", "cpu_lowpower", NULL };
+const char *const mw_pmu_core_names[] = { "cpu", "cpu_core", "cpu_atom", "cpu_lowpower", nullptr };
 
 static bool read_file(const struct mw_pmu_event *event, const char *folder, const char *name,
                       char content[FILE_BYTES])
@@ -68,7 +68,7 @@ static uint64_t *config_named(struct mw_pmu_event *event, const char *word)
     for (size_t i = 0; i < MW_COUNT(names); i++)
         if (!strcmp(word, names[i]))
             return &event->config[i];
-    return NULL;
+    return nullptr;
 }
 
 /* `ranges` is a list such as "8-15,40-47" or "19", which takes the value's bits from the lowest up. */
@@ -102,7 +102,7 @@ int mw_pmu_set(struct mw_pmu_event *event, const char *field, uint64_t value)
     }
     if (!read_file(event, "format/", field, format))
         return -ENOENT;
-    config = mw_pmu_word(&at, word) && *at == ':' ? config_named(event, word) : NULL;
+    config = mw_pmu_word(&at, word) && *at == ':' ? config_named(event, word) : nullptr;
     return config ? spread(config, at + 1, value) : -EINVAL;
 }
 

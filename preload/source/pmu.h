@@ -2,7 +2,6 @@
 #ifndef MW_SOURCE_PMU_H
 #define MW_SOURCE_PMU_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define MW_PMU_FOLDER "/sys/bus/event_source/devices"
@@ -14,7 +13,7 @@ struct mw_pmu_event {
     uint64_t config[3];
 };
 
-/* The PMUs of Intel's cores: "cpu", or on a hybrid part one for each kind of core. Ends with NULL. */
+/* The PMUs of Intel's cores: "cpu", or on a hybrid part one for each kind of core. Ends with nullptr. */
 extern const char *const mw_pmu_core_names[];
 
 /* Starts an event of that PMU with every field 0. -ENOENT if there is no such PMU. */

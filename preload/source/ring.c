@@ -28,7 +28,7 @@ static bool may_lock_anything(void)
 static long find_budget(void)
 {
     struct rlimit limit = { 0, 0 };
-    mw_syscall(SYS_prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
+    mw_syscall(SYS_prlimit64, 0, RLIMIT_MEMLOCK, 0, &limit);
     if (may_lock_anything() || limit.rlim_cur / MW_PAGE_BYTES > UNLIMITED_PAGES)
         return UNLIMITED_PAGES;
     uint64_t pool_kb = mw_sys_read_number("/proc/sys/kernel/perf_event_mlock_kb") *
@@ -93,7 +93,7 @@ void mw_ring_unmap(struct mw_ring *ring)
         return;
     mw_sys_perf_unmap(ring->page, ring->data_pages);
     charge(-(long)ring->data_pages - 1, -!ring->optional);
-    ring->page = NULL;
+    ring->page = nullptr;
 }
 
 void *mw_ring_replace(struct mw_ring *ring, const struct mw_ring *fresh)

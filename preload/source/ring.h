@@ -9,7 +9,7 @@
 #define MW_RING_RECORD_WORDS 48
 
 struct mw_ring {
-    struct perf_event_mmap_page *page; /* NULL while closed */
+    struct perf_event_mmap_page *page; /* nullptr while closed */
     uint64_t tail;
     uint32_t data_pages;
     uint16_t event; /* the source's own number for what fills it */

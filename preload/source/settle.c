@@ -22,12 +22,12 @@ struct batch {
 void mw_record_loss(struct mw_stream *stream, enum mw_loss_kind kind, uint64_t count)
 {
     struct mw_loss_record record = { mw_now_ns(), kind, count };
-    MW_STREAM_ADD(stream, MW_RECORD_LOSS, record, NULL);
+    MW_STREAM_ADD(stream, MW_RECORD_LOSS, record, nullptr);
 }
 
 uint64_t mw_caller_of(uint64_t ip, uint64_t stack_top)
 {
-    const struct mw_module *module = stack_top ? mw_module_at(stack_top) : NULL;
+    const struct mw_module *module = stack_top ? mw_module_at(stack_top) : nullptr;
     bool is_code = module && stack_top >= module->code_start && stack_top < module->code_end;
     return is_code && (ip < module->start || ip >= module->end) ? stack_top : 0;
 }
@@ -40,7 +40,7 @@ bool mw_page_nodes_probe(struct mw_text *why)
         return false;
     void *page = online;
     int node = -1;
-    if (!numa_move_pages(0, 1, &page, NULL, &node, 0))
+    if (!numa_move_pages(0, 1, &page, nullptr, &node, 0))
         return true;
     mw_text_add(why,
                 "move_pages is refused (%s), so placement cannot be measured. In a container, use a seccomp "
@@ -56,7 +56,7 @@ static void ask_nodes(struct batch *batch)
     int nodes[BATCH];
     for (unsigned i = 0; i < batch->count; i++)
         pages[i] = (void *)batch->samples[i].address;
-    if (numa_move_pages(0, batch->count, pages, NULL, nodes, 0))
+    if (numa_move_pages(0, batch->count, pages, nullptr, nodes, 0))
         return;
     for (unsigned i = 0; i < batch->count; i++)
         if (pages[i] && nodes[i] >= 0)
@@ -68,7 +68,7 @@ static void write_batch(struct batch *batch)
     if (batch->count && (mw_process.flags & MW_PROCESS_PAGE_NODES))
         ask_nodes(batch);
     for (unsigned i = 0; i < batch->count; i++)
-        MW_STREAM_ADD(&batch->thread->stream, MW_RECORD_SAMPLE, batch->samples[i], NULL);
+        MW_STREAM_ADD(&batch->thread->stream, MW_RECORD_SAMPLE, batch->samples[i], nullptr);
     batch->count = 0;
 }
 
@@ -158,7 +158,7 @@ static void record_affinity(struct mw_thread *thread, uint64_t now_ns)
         return;
     now.time_ns = now_ns;
     thread->affinity = now;
-    MW_STREAM_ADD(&thread->stream, MW_RECORD_AFFINITY, now, NULL);
+    MW_STREAM_ADD(&thread->stream, MW_RECORD_AFFINITY, now, nullptr);
 }
 
 unsigned mw_settle(struct mw_thread *thread)

@@ -30,7 +30,7 @@ struct kernel_sigaction {
 
 /* mw_registers_layout, padded so that it never straddles the ring's end. */
 struct ring_entry {
-    _Alignas(256) struct perf_event_header header;
+    alignas(256) struct perf_event_header header;
     uint64_t ip, time_ns, cpu, abi, registers[MW_REGISTERS], stack_bytes, stack_top, stack_bytes_filled;
 };
 
@@ -44,7 +44,7 @@ static void (*libc_handler)(int, siginfo_t *, void *);
 static struct ring_entry *next_entry(struct perf_event_mmap_page *page, uint32_t type)
 {
     if (page->data_head - MW_LOAD(page->data_tail) >= RING_PAGES * MW_PAGE_BYTES)
-        return NULL;
+        return nullptr;
     struct ring_entry *entry =
         (void *)((char *)page + MW_PAGE_BYTES + page->data_head % (RING_PAGES * MW_PAGE_BYTES));
     entry->header = (struct perf_event_header){ type, PERF_RECORD_MISC_USER, sizeof(*entry) };
@@ -61,7 +61,7 @@ static void take_sample(struct mw_thread *self, const ucontext_t *context)
 {
     struct perf_event_mmap_page *page = self->sampler.rings[0].page;
     uint64_t *lost = &self->sampler.state[LOST];
-    struct ring_entry *entry = *lost ? next_entry(page, PERF_RECORD_LOST) : NULL;
+    struct ring_entry *entry = *lost ? next_entry(page, PERF_RECORD_LOST) : nullptr;
     if (entry) {
         entry->time_ns = *lost; /* the second word of a loss is its count */
         *lost = 0;
@@ -72,7 +72,7 @@ static void take_sample(struct mw_thread *self, const ucontext_t *context)
         return;
     }
     unsigned cpu = 0;
-    mw_syscall(SYS_getcpu, &cpu, NULL, NULL);
+    mw_syscall(SYS_getcpu, &cpu, 0, 0);
     mw_arch_registers_from_context(context, entry->registers);
     uintptr_t sp = entry->registers[MW_REG_SP];
     entry->ip = entry->registers[MW_REG_IP];
@@ -99,15 +99,15 @@ static void handle(int number, siginfo_t *info, void *context)
 static int install(void)
 {
     /* All signals wait for the handler, so that no other can jump out of it or find a sample half written. */
-    struct kernel_sigaction before = { NULL, 0, NULL, 0 },
+    struct kernel_sigaction before = { nullptr, 0, nullptr, 0 },
                             ours = { handle, SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
                                      mw_arch_return_from_signal, UINT64_MAX };
-    mw_syscall(SYS_rt_sigaction, SAMPLING_SIGNAL, NULL, &before, sizeof(before.mask));
+    mw_syscall(SYS_rt_sigaction, SAMPLING_SIGNAL, 0, &before, sizeof(before.mask));
     if (before.handler == handle)
         return 0;
     if ((uintptr_t)before.handler > (uintptr_t)SIG_IGN)
         MW_STORE(libc_handler, before.handler);
-    return (int)mw_syscall(SYS_rt_sigaction, SAMPLING_SIGNAL, &ours, NULL, sizeof(ours.mask));
+    return (int)mw_syscall(SYS_rt_sigaction, SAMPLING_SIGNAL, &ours, 0, sizeof(ours.mask));
 }
 
 void mw_signal_source_reclaim(void)
@@ -131,13 +131,13 @@ static void close_signal(struct mw_thread *thread)
     mw_syscall(SYS_timer_delete, thread->sampler.state[TIMER_ID]);
     thread->sampler.ring_count = 0;
     mw_unmap(ring->page, (RING_PAGES + 1) * MW_PAGE_BYTES);
-    ring->page = NULL;
+    ring->page = nullptr;
 }
 
 static void silence(struct mw_thread *thread)
 {
     struct itimerspec never = { { 0, 0 }, { 0, 0 } };
-    mw_syscall(SYS_timer_settime, thread->sampler.state[TIMER_ID], 0, &never, NULL);
+    mw_syscall(SYS_timer_settime, thread->sampler.state[TIMER_ID], 0, &never, 0);
 }
 
 static int open_signal(struct mw_thread *thread, struct mw_text *why)
@@ -167,7 +167,7 @@ static int open_signal(struct mw_thread *thread, struct mw_text *why)
      * some. */
     struct timespec period = { 0, (long)(1000000000 / mw_setting_number(MW_SET_RATE)) };
     struct itimerspec every = { period, period };
-    mw_syscall(SYS_timer_settime, timer, 0, &every, NULL);
+    mw_syscall(SYS_timer_settime, timer, 0, &every, 0);
     return 0;
 }
 

@@ -71,11 +71,10 @@ const struct mw_perf_layout mw_registers_layout = {
     .regs_user = MW_ARCH_PERF_REGISTERS,
 };
 
-bool mw_source_decode(struct mw_thread *thread, const struct mw_ring *ring, unsigned misc,
-                      const struct mw_perf_sample *raw, const struct mw_clock *clock,
+bool mw_source_decode(struct mw_thread *thread, const struct mw_ring *, unsigned,
+                      const struct mw_perf_sample *raw, const struct mw_clock *,
                       struct mw_sample_record *sample)
 {
-    (void)ring, (void)misc, (void)clock;
     if (raw->regs)
         mw_address_find(&thread->decoder, raw->regs, sample);
     return true;

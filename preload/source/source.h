@@ -19,7 +19,8 @@ struct mw_sampler {
     uint64_t state[64]; /* the source's own; zero before open */
 };
 
-/* Functions run with signals blocked. Those given a thread run under its lock. Optional ones may be NULL. */
+/* Functions run with signals blocked. Those given a thread run under its lock. Optional ones may be nullptr.
+ */
 struct mw_source {
     enum mw_source_id id;
     /* Optional. Once per executable, before any open: learns what the machine offers; -ENODEV if not this. */
@@ -55,7 +56,7 @@ struct mw_source {
 
 extern const struct mw_source mw_pebs_source, mw_ibs_source, mw_timer_source, mw_signal_source;
 
-/* The source in use; NULL for `none`. */
+/* The source in use; nullptr for `none`. */
 extern const struct mw_source *mw_source;
 
 /*

@@ -76,7 +76,7 @@ static void write_runs(struct reading *reading)
     for (struct mw_touch_record *run = touches->runs; run < touches->runs + touches->run_count; run++) {
         run->caller = mw_caller_of(run->ip, run->caller);
         if (!mw_is_own_code(run->caller))
-            MW_STREAM_ADD(reading->stream, MW_RECORD_TOUCH, *run, NULL);
+            MW_STREAM_ADD(reading->stream, MW_RECORD_TOUCH, *run, nullptr);
     }
     touches->run_count = 0;
 }

@@ -37,7 +37,7 @@ enum mw_trial mw_trial_run(const struct mw_hardware_list *list)
     static struct mw_hardware_list hasty;
     static struct mw_sampler sampler;
     static volatile unsigned word;
-    struct tally tally = { NULL, 0, 0 };
+    struct tally tally = { nullptr, 0, 0 };
     hasty = *list;
     hasten(&hasty);
     if (mw_hardware_open_list(&sampler, &hasty))

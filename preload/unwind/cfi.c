@@ -59,22 +59,18 @@ static int find_proc_info(unw_addr_space_t asked, unw_word_t ip, unw_proc_info_t
     return err;
 }
 
-static void put_unwind_info(unw_addr_space_t asked, unw_proc_info_t *info, void *argument)
+static void put_unwind_info(unw_addr_space_t, unw_proc_info_t *, void *)
 {
-    (void)asked, (void)info, (void)argument;
 }
 
-static int no_dynamic_info(unw_addr_space_t asked, unw_word_t *list, void *argument)
+static int no_dynamic_info(unw_addr_space_t, unw_word_t *, void *)
 {
-    (void)asked, (void)list, (void)argument;
     return -UNW_ENOINFO;
 }
 
-static int access_memory(unw_addr_space_t asked, unw_word_t address, unw_word_t *value, int write,
-                         void *argument)
+static int access_memory(unw_addr_space_t, unw_word_t address, unw_word_t *value, int write, void *argument)
 {
     const struct mw_module *module = ((struct question *)argument)->module;
-    (void)asked;
     if (write)
         return -UNW_EINVAL;
     if (address >> 56)
@@ -86,10 +82,9 @@ static int access_memory(unw_addr_space_t asked, unw_word_t address, unw_word_t 
     return 0;
 }
 
-static int access_register(unw_addr_space_t asked, unw_regnum_t number, unw_word_t *value, int write,
+static int access_register(unw_addr_space_t, unw_regnum_t number, unw_word_t *value, int write,
                            void *argument)
 {
-    (void)asked;
     if (write)
         return -UNW_EREADONLYREG;
     *value = number == MW_ARCH_UNWIND_IP   ? ((struct question *)argument)->ip
@@ -108,9 +103,9 @@ static bool is_near(unw_word_t value, unw_word_t base, int64_t reach)
 
 static struct mw_rule interpret(unw_word_t cfa, unw_word_t bp)
 {
-    static const unw_word_t bases[] = {
-        [MW_CFA_FROM_SP] = SP_TAG, [MW_CFA_FROM_BP] = BP_TAG, [MW_CFA_STORED_NEAR_BP] = BP_TAG + LOADED
-    };
+    static const unw_word_t bases[] = { [MW_CFA_FROM_SP] = SP_TAG,
+                                        [MW_CFA_FROM_BP] = BP_TAG,
+                                        [MW_CFA_STORED_NEAR_BP] = BP_TAG + LOADED };
     struct mw_rule rule = { 0, 0, MW_CFA_UNKNOWN, MW_BP_LOST };
     for (unsigned kind = MW_CFA_FROM_SP; kind <= MW_CFA_STORED_NEAR_BP; kind++) {
         if (is_near(cfa, bases[kind], INT32_MAX / 64)) {
@@ -155,12 +150,12 @@ struct mw_rule mw_cfi_rule(uintptr_t return_address)
 static void start_without_descriptors(void)
 {
     struct rlimit limit = { 0, 0 };
-    if (mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit))
+    if (mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, &limit))
         return;
     struct rlimit none = { 0, limit.rlim_max };
-    mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &none, NULL);
+    mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &none, 0);
     unw_set_caching_policy(space, UNW_CACHE_NONE);
-    mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &limit, NULL);
+    mw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &limit, 0);
 }
 
 bool mw_cfi_start(void)
@@ -178,5 +173,5 @@ bool mw_cfi_start(void)
 
 void mw_cfi_stop(void)
 {
-    space = NULL;
+    space = nullptr;
 }

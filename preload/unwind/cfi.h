@@ -2,7 +2,6 @@
 #ifndef MW_UNWIND_CFI_H
 #define MW_UNWIND_CFI_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Where the frame ends: its CFA, with the return address just below. */

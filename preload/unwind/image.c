@@ -31,7 +31,7 @@ static size_t read_segments(const struct link_map *entry, bool is_program, ElfW(
 
 static bool add_build_id(uintptr_t address, const ElfW(Phdr) * segment, struct mw_text *description)
 {
-    _Alignas(ElfW(Nhdr)) unsigned char notes[512];
+    alignas(ElfW(Nhdr)) unsigned char notes[512];
     size_t bytes =
         mw_sys_peek(notes, address, segment->p_memsz < sizeof(notes) ? segment->p_memsz : sizeof(notes));
     size_t padding = segment->p_align == 8 ? 7 : 3;

@@ -27,12 +27,12 @@ const struct mw_module *mw_module_at(uintptr_t address)
     for (unsigned i = 0; i < known; i++)
         if (address >= modules[i].start && address < modules[i].end && !MW_LOAD(modules[i].unloaded_ns))
             return &modules[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct mw_module *mw_module_numbered(unsigned index)
 {
-    return index < MW_LOAD(count) ? &modules[index] : NULL;
+    return index < MW_LOAD(count) ? &modules[index] : nullptr;
 }
 
 static void write_module(struct mw_module *module)
@@ -43,7 +43,7 @@ static void write_module(struct mw_module *module)
     if (!module->written)
         MW_JOURNAL_ADD(MW_RECORD_MODULE, record, module->description);
     if (module->unloaded_ns)
-        MW_JOURNAL_ADD(MW_RECORD_UNLOAD, unload, NULL);
+        MW_JOURNAL_ADD(MW_RECORD_UNLOAD, unload, nullptr);
     module->written = true;
 }
 
@@ -169,7 +169,7 @@ void mw_modules_write(void)
 void mw_modules_after_fork(void)
 {
     if (mw_lock_reset(&lock)) {
-        arena = (struct mw_arena){ NULL, NULL };
+        arena = (struct mw_arena){ nullptr, nullptr };
         tail_address = 0;
     }
     for (unsigned i = 0; i < count; i++)

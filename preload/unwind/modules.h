@@ -18,7 +18,7 @@ struct mw_module {
 
 /* Takes no lock. Knows the modules of the last refresh. */
 const struct mw_module *mw_module_at(uintptr_t address);
-/* In order of discovery, unloaded ones too; NULL past the last. */
+/* In order of discovery, unloaded ones too; nullptr past the last. */
 const struct mw_module *mw_module_numbered(unsigned index);
 /* Like mw_module_at, but looks for new modules on a miss. With signals blocked, like all below. */
 const struct mw_module *mw_module_seek(uintptr_t address);

@@ -21,15 +21,13 @@ static uintptr_t stack_above(const struct mw_thread *self, const uintptr_t *fram
     return below < self->stack.bytes ? self->stack.bytes - below : 0;
 }
 
-static void learn(struct mw_thread *self, void *walk)
+static void learn(struct mw_thread *, void *walk)
 {
-    (void)self;
     mw_walk_learning(walk);
 }
 
-static void announce_depth(struct mw_thread *self, void *walk)
+static void announce_depth(struct mw_thread *, void *walk)
 {
-    (void)self;
     mw_note(MW_NOTE_INFO,
             "there are so many call paths that later ones, for blocks up to 4 KiB, keep %u frames",
             ((struct mw_walk *)walk)->depth);
@@ -72,7 +70,7 @@ static uint32_t cut_or_add(struct mw_thread *self, struct mw_walk *walk, bool sm
         return MW_OVERFLOW_SITE;
     return mw_site_add(site_hash(walk, small),
                        &(struct mw_site_shape){ MW_SITE_HEAP, walk->whole ? 0 : MW_SITE_CUT, walk->depth,
-                                                walk->frames, NULL });
+                                                walk->frames, nullptr });
 }
 
 MW_INLINE uint32_t walk_to_site(struct mw_thread *self, const uintptr_t *frame, bool small,
@@ -92,7 +90,7 @@ MW_INLINE uint32_t walk_to_site(struct mw_thread *self, const uintptr_t *frame, 
 
 uint32_t mw_path_walked(struct mw_thread *self, const uintptr_t *frame, bool small)
 {
-    return walk_to_site(self, frame, small, NULL);
+    return walk_to_site(self, frame, small, nullptr);
 }
 
 uint32_t mw_path_sought(struct mw_thread *self, const uintptr_t *frame, bool small)

@@ -25,7 +25,8 @@ static uint32_t numbers_taken = 1;
 static void *store_leaves[STORE_LEAVES];
 static uintptr_t store_used;
 
-/* Returns the entry that has this hash or the free one for it, and what it held; NULL if there is neither. */
+/* Returns the entry that has this hash or the free one for it, and what it held; nullptr if there is neither.
+ */
 MW_INLINE uint64_t *entry_for(uint64_t link, uint64_t hash, uint64_t *held)
 {
     uint64_t *entry = (uint64_t *)(link >> 8) + (hash >> (64 - (uint8_t)link));
@@ -33,7 +34,7 @@ MW_INLINE uint64_t *entry_for(uint64_t link, uint64_t hash, uint64_t *held)
         if (!(*held = MW_LOAD(*entry)) || (*held ^ hash << MW_SITE_BITS) < MW_MAX_SITES)
             return entry;
     *held = 0;
-    return NULL;
+    return nullptr;
 }
 
 uint32_t mw_site_find(uint64_t hash)
@@ -87,7 +88,7 @@ static void *take_room(size_t bytes)
     do
         at = __atomic_fetch_add(&store_used, bytes, __ATOMIC_RELAXED);
     while (at % MW_LEAF_ITEMS + bytes > MW_LEAF_ITEMS);
-    return at / MW_LEAF_ITEMS < STORE_LEAVES ? mw_sparse_make(store_leaves, at, 1) : NULL;
+    return at / MW_LEAF_ITEMS < STORE_LEAVES ? mw_sparse_make(store_leaves, at, 1) : nullptr;
 }
 
 static uint64_t region_bit(uintptr_t address)
@@ -109,7 +110,7 @@ static struct site *store(uint64_t hash, const struct mw_site_shape *shape)
     struct site *site =
         take_room(offsetof(struct site, bytes) + frame_bytes + (shape->name ? name_bytes + 1 : 0));
     if (!site)
-        return NULL;
+        return nullptr;
     *site =
         (struct site){ hash, mw_now_ns(), 0, shape->kind, shape->flags, shape->depth, false, shape->name };
     uint8_t *out = site->bytes;
@@ -124,7 +125,7 @@ static struct site *store(uint64_t hash, const struct mw_site_shape *shape)
 
 uint32_t mw_site_add(uint64_t hash, const struct mw_site_shape *shape)
 {
-    struct site *site = mw_sites_count() < MW_MAX_SITES ? store(hash, shape) : NULL;
+    struct site *site = mw_sites_count() < MW_MAX_SITES ? store(hash, shape) : nullptr;
     uint32_t number = site ? __atomic_fetch_add(&numbers_taken, 1, __ATOMIC_RELAXED) : MW_MAX_SITES;
     if (number >= MW_MAX_SITES)
         return MW_OVERFLOW_SITE;
@@ -149,7 +150,7 @@ static uint64_t derived_hash(uint32_t base, uintptr_t routine, enum mw_site_kind
 
 uint32_t mw_site_derived(uint32_t base, enum mw_site_kind kind)
 {
-    return mw_site_find(derived_hash(base, 0, kind, 0, NULL));
+    return mw_site_find(derived_hash(base, 0, kind, 0, nullptr));
 }
 
 uint32_t mw_site_derive(uint32_t base, uintptr_t routine, enum mw_site_kind kind, unsigned flags,
@@ -160,7 +161,7 @@ uint32_t mw_site_derive(uint32_t base, uintptr_t routine, enum mw_site_kind kind
     if (found)
         return found;
     if (name && mw_sites_count() > MW_MAX_SITES - MW_SITES_KEPT_FOR_DERIVING / 2)
-        return mw_site_derive(base, routine, kind, flags & ~MW_SITE_NAMED, NULL);
+        return mw_site_derive(base, routine, kind, flags & ~MW_SITE_NAMED, nullptr);
     struct mw_site_record from = { .depth = routine != 0, .frames = { routine } };
     if (base)
         mw_site_describe(base, &from);
@@ -172,7 +173,7 @@ bool mw_sites_start(void)
 {
     by_number = mw_map(MW_MAX_SITES * sizeof(struct site *));
     return by_number && grow_index(0) &&
-           mw_site_derive(0, 0, MW_SITE_ALLOCATOR, 0, NULL) == MW_ALLOCATOR_SITE &&
+           mw_site_derive(0, 0, MW_SITE_ALLOCATOR, 0, nullptr) == MW_ALLOCATOR_SITE &&
            mw_site_derive(0, 0, MW_SITE_HEAP, MW_SITE_NAMED | MW_SITE_CUT, "(call paths past the limit)") ==
                MW_OVERFLOW_SITE;
 }
@@ -193,7 +194,7 @@ const char *mw_site_describe(uint32_t number, struct mw_site_record *record)
     uint64_t frame = 0, difference = 0;
     for (unsigned i = 0; i < site->depth && mw_get_number(&at, at + NUMBER_BYTES, &difference); i++)
         record->frames[i] = frame += mw_unzigzag(difference);
-    return site->has_name ? (const char *)at : NULL;
+    return site->has_name ? (const char *)at : nullptr;
 }
 
 bool mw_site_passes_through(uint32_t site, uintptr_t start, uintptr_t end)

@@ -18,7 +18,7 @@ struct mw_site_shape {
     enum mw_site_kind kind;
     unsigned flags, depth;
     const uintptr_t *frames;
-    const char *name; /* may be NULL */
+    const char *name; /* may be nullptr */
 };
 
 bool mw_sites_start(void);

@@ -9,7 +9,7 @@
 static struct progress {
     float weight; /* of the total last written */
     bool wanted, written;
-} * progress;
+} *progress;
 
 bool mw_totals_start(void)
 {
@@ -35,7 +35,7 @@ static void write_site(uint32_t site, struct mw_total sum, bool last)
     }
     if (weight > done->weight * 1.125f || (last && (weight > 0 || done->weight > 0))) {
         struct mw_site_total_record record = { site, sum.allocations, sum.bytes };
-        MW_JOURNAL_ADD(MW_RECORD_SITE_TOTAL, record, NULL);
+        MW_JOURNAL_ADD(MW_RECORD_SITE_TOTAL, record, nullptr);
         done->weight = weight;
     }
 }

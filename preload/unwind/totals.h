@@ -2,7 +2,6 @@
 #ifndef MW_UNWIND_TOTALS_H
 #define MW_UNWIND_TOTALS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct mw_thread;

@@ -16,7 +16,7 @@
 
 /* When zero, it leads to no site. */
 struct mw_trail {
-    _Alignas(64) uint64_t origin;   /* it is only followed from the frame where it was laid */
+    alignas(64) uint64_t origin;    /* it is only followed from the frame where it was laid */
     uint64_t seed;                  /* a hash of `words`; odd if there are two groups */
     uint64_t latest;                /* the entry of mw_trail_sites that it last led to */
     uint16_t words[MW_TRAIL_WORDS]; /* above the wrapper's frame */
@@ -109,7 +109,7 @@ MW_INLINE uint32_t mw_trail_site(struct mw_trails *trails, const uintptr_t *fram
 /* The same along the trail before it. */
 uint32_t mw_trail_older_site(struct mw_trails *trails, const uintptr_t *frame, unsigned kind);
 
-/* Notes that a walk has read the word this many bytes above the frame. `trail` may be NULL. */
+/* Notes that a walk has read the word this many bytes above the frame. `trail` may be nullptr. */
 MW_INLINE void mw_trail_lay(struct mw_trail *trail, uintptr_t offset)
 {
     if (!trail)

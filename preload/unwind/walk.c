@@ -85,7 +85,7 @@ MW_INLINE bool follow(struct mw_walk *walk, struct mw_trail *trail, uint32_t (*s
 
 bool mw_walk(struct mw_walk *walk)
 {
-    return follow(walk, NULL, mw_rule_known);
+    return follow(walk, nullptr, mw_rule_known);
 }
 
 __attribute__((nonnull)) bool mw_walk_laying(struct mw_walk *walk, struct mw_trail *trail)
@@ -96,5 +96,5 @@ __attribute__((nonnull)) bool mw_walk_laying(struct mw_walk *walk, struct mw_tra
 
 void mw_walk_learning(struct mw_walk *walk)
 {
-    follow(walk, NULL, mw_rule_learn);
+    follow(walk, nullptr, mw_rule_learn);
 }

@@ -33,7 +33,7 @@ static void open_event(uint64_t config, uint64_t period, uint64_t field)
                                     .wakeup_watermark = UINT32_MAX,
                                     .exclude_kernel = 1 };
     int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-    if (mmap(NULL, RING_BYTES, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED)
+    if (mmap(nullptr, RING_BYTES, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED)
         abort();
     close(fd);
 }
@@ -54,7 +54,7 @@ static void *begin(void *data)
 
 int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *), void *argument)
 {
-    __typeof__(pthread_create) *next = dlsym(RTLD_NEXT, "pthread_create");
+    typeof(pthread_create) *next = dlsym(RTLD_NEXT, "pthread_create");
     struct start *start = malloc(sizeof(*start));
     if (!start)
         return EAGAIN;

@@ -62,6 +62,14 @@ record() {
     return "$status"
 }
 
+clang() {
+    clang-22 -std=gnu23 "$@"
+}
+
+clang++() {
+    clang++-22 -std=gnu++23 "$@"
+}
+
 # report_json DIR [OPTION]...: writes DIR.json.
 report_json() {
     memwatch report "$@" --format json -o "$1.json"

@@ -55,12 +55,14 @@ setup() {
 
 @test "a debug file is fetched from debuginfod" {
     local id
+    cc -O2 -g -Wl,--build-id "$ROOT/tests/programs/named_data.c" -o app
+    record with-id MEMWATCH_RATE=4000 ./app
     id=$(readelf -n app | awk '/Build ID/ { print $3 }')
     mkdir -p "root/buildid/$id"
     objcopy --only-keep-debug app "root/buildid/$id/debuginfo"
     strip app
-    DEBUGINFOD_URLS=file://$PWD/root DEBUGINFOD_CACHE_PATH=$PWD/root/cache report_json run
-    assert_json run.json 'object("^main \\(named_data.c:").samples > 0'
+    DEBUGINFOD_URLS=file://$PWD/root DEBUGINFOD_CACHE_PATH=$PWD/root/cache report_json with-id
+    assert_json with-id.json 'object("^main \\(named_data.c:").samples > 0'
 }
 
 @test "a rebuilt binary gives a warning and no names" {
@@ -69,6 +71,24 @@ setup() {
     assert_json run.json 'any(.run.notes[]; .level == "warning" and (.text | test("app has been rebuilt.*--root")))'
     assert_json run.json '[.objects[].stack[].file | values] == []'
     assert_json run.json 'object("^app\\+0x").samples > 0'
+}
+
+@test "a binary of any size is known again after a copy, with or without a build id, and a changed one is not" {
+    local link bytes
+    for link in none,1000 none,1000000 sha1,1000; do
+        bytes=${link#*,}
+        echo "const char padding[$bytes] = { 1 };" >padding.c
+        cc -O2 -g "-Wl,--build-id=${link%,*}" "$ROOT/tests/programs/named_data.c" padding.c -o built
+        cp built app
+        record "$link" ./app
+        rm app && cp built app
+        report_json "$link"
+        assert_json "$link.json" 'object("^file_table$").samples > 0'
+        sed -i 's/1 }/2 }/' padding.c
+        cc -O2 -g "-Wl,--build-id=${link%,*}" "$ROOT/tests/programs/named_data.c" padding.c -o app
+        report_json "$link"
+        assert_json "$link.json" 'any(.run.notes[].text; test("app has been rebuilt"))'
+    done
 }
 
 @test "--root finds the binaries of another machine" {

@@ -7,7 +7,7 @@ FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-r
 TEST_TARGETS += fuzzers
 
 fuzzers:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang-22 CFLAGS='$(FUZZ_CFLAGS)' \
 		$(FUZZERS:%=$(BUILD)/fuzz/%-fuzzer)
 
 fuzz: test-programs

@@ -35,7 +35,7 @@ static void write_file(const uint8_t *data, size_t bytes, unsigned *processes, u
     g_autoptr(GByteArray) copy = g_byte_array_append(g_byte_array_new(), data, bytes);
     repair_chunks(copy->data, bytes);
     g_assert_true(
-        g_file_set_contents_full(path, (char *)copy->data, bytes, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+        g_file_set_contents_full(path, (char *)copy->data, bytes, G_FILE_SET_CONTENTS_NONE, 0600, nullptr));
 }
 
 static void write_recording(const uint8_t *data, const uint8_t *end)
@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static FILE *sink;
     sink = sink ? sink : fopen("/dev/null", "w");
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     struct mw_profile_options options = { .nodes = size % 2 ? 4 : 0 };
     write_recording(data, data + size);
     json_t *document = mw_document_load(SCRATCH, &options, &error);

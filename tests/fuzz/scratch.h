@@ -9,9 +9,9 @@
 
 static inline void remove_tree(const char *path)
 {
-    GDir *folder = g_dir_open(path, 0, NULL);
+    GDir *folder = g_dir_open(path, 0, nullptr);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *inner = g_build_filename(path, name, NULL);
+        g_autofree char *inner = g_build_filename(path, name, nullptr);
         remove_tree(inner);
     }
     if (folder)

@@ -29,7 +29,7 @@ __attribute__((constructor)) static void pin_main(void)
 
 int pthread_create(pthread_t *thread, const pthread_attr_t *given, void *(*start)(void *), void *argument)
 {
-    __typeof__(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
+    typeof(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
     pthread_attr_t plain;
     pthread_attr_init(&plain);
     pthread_attr_t *attributes = given ? (pthread_attr_t *)given : &plain;
@@ -52,7 +52,7 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *given, void *(*start
 
 int pthread_join(pthread_t thread, void **result)
 {
-    __typeof__(pthread_join) *join = dlsym(RTLD_NEXT, "pthread_join");
+    typeof(pthread_join) *join = dlsym(RTLD_NEXT, "pthread_join");
     int error = join(thread, result);
     pthread_mutex_lock(&lock);
     for (int number = 1; number < MAX_THREADS && !error; number++)

@@ -11,6 +11,7 @@ static void churn(int worker)
             size_t at = random_below(&state, LIVE), words = 1 + random_below(&state, 40);
             free(live[at]);
             live[at] = calloc(words, sizeof(uint64_t));
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the block that this one replaces was freed */
             for (size_t j = 0; j < 4 * words; j++)
                 ((volatile uint64_t *)live[at])[j / 4] += j;
         }

@@ -4,7 +4,7 @@
 /* Long, since a thread that often reads its CPU clock can miss the ticks that drive the signal source. */
 #define ROUND 20000000
 
-static _Alignas(64) volatile uint64_t counters[MOST_WORKERS * 8];
+static alignas(64) volatile uint64_t counters[MOST_WORKERS * 8];
 
 static void count(int worker)
 {

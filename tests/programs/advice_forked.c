@@ -20,7 +20,7 @@ static void work(unsigned char *mine, size_t bytes)
 int main(int argc, char **argv)
 {
     read_arguments(argc, argv);
-    unsigned char *segment = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    unsigned char *segment = mmap(nullptr, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (!fixed)
         fill(segment, BYTES);
     for (int worker = 0; worker < workers; worker++) {
@@ -29,7 +29,7 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    while (wait(NULL) > 0)
+    while (wait(nullptr) > 0)
         continue;
     return 0;
 }

@@ -6,7 +6,7 @@
 static struct node {
     struct node *next;
     uint64_t visits, payload[9];
-} * heads[MOST_WORKERS];
+} *heads[MOST_WORKERS];
 
 static void push(int worker)
 {

@@ -7,7 +7,7 @@ static uint64_t *table;
 
 static void look_up(int worker)
 {
-    uint64_t *copy = fixed ? memcpy(malloc(WORDS * sizeof(*table)), table, WORDS * sizeof(*table)) : NULL;
+    uint64_t *copy = fixed ? memcpy(malloc(WORDS * sizeof(*table)), table, WORDS * sizeof(*table)) : nullptr;
     const uint64_t *mine = fixed ? copy : table;
     uint64_t state = worker;
     FOR_CREW_MS (400)

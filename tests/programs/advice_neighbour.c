@@ -1,7 +1,7 @@
 /* One worker writes a counter that lies beside a setting which the others only read. */
 #include "crew.h"
 
-static _Alignas(64) volatile uint64_t words[16];
+static alignas(64) volatile uint64_t words[16];
 
 static void work(int worker)
 {

@@ -21,9 +21,9 @@ static void count(int worker)
     uint64_t *mine = malloc(WORDS * sizeof(*mine)), state = worker;
     move_to(cpus[worker % 2]);
     /* A thread's CPUs are looked at now and then, not at every sample. */
-    nanosleep(&(struct timespec){ .tv_nsec = 300000000 }, NULL);
+    nanosleep(&(struct timespec){ .tv_nsec = 300000000 }, nullptr);
     fill(mine, WORDS * sizeof(*mine));
-    nanosleep(&(struct timespec){ .tv_nsec = 300000000 }, NULL);
+    nanosleep(&(struct timespec){ .tv_nsec = 300000000 }, nullptr);
     move_to(cpus[(worker + !fixed) % 2]);
     FOR_CREW_MS (400)
         for (int i = 0; i < 10000; i++)

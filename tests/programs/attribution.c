@@ -9,7 +9,7 @@
 
 static size_t block_bytes(void)
 {
-    return strtoul(scenario_arguments[2], NULL, 0);
+    return strtoul(scenario_arguments[2], nullptr, 0);
 }
 
 static APART void *busy_block(size_t bytes)
@@ -59,8 +59,8 @@ static void *worker(void *unused)
 static void hand_over(unsigned churn)
 {
     size_t bytes = block_bytes();
-    pthread_t thread = spawn(worker, NULL);
-    for (void *idle = NULL; !worked_enough; idle = idle_block(bytes)) {
+    pthread_t thread = spawn(worker, nullptr);
+    for (void *idle = nullptr; !worked_enough; idle = idle_block(bytes)) {
         free(idle);
         for (unsigned i = 0; i < churn; i++)
             free(idle_block(bytes));
@@ -90,7 +90,7 @@ static void *reuse_in_thread(void *unused)
 
 static void reuse_in_two_threads(void)
 {
-    pthread_t thread = spawn(reuse_in_thread, NULL);
+    pthread_t thread = spawn(reuse_in_thread, nullptr);
     reuse();
     join(thread);
 }
@@ -98,7 +98,7 @@ static void reuse_in_two_threads(void)
 static void grow(void)
 {
     for (double end = cpu_seconds() + SECONDS; cpu_seconds() < end;) {
-        void *busy = busy_block(32), *idle[32] = { NULL };
+        void *busy = busy_block(32), *idle[32] = { nullptr };
         size_t count = 0;
         for (size_t bytes = 32; bytes < block_bytes(); bytes *= 2) {
             busy = keep(realloc(busy, 2 * bytes));

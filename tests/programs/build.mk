@@ -35,5 +35,5 @@ $(PROGRAMS)/plugins/libtwin_%.so: tests/programs/plugins/twin.c tests/programs/s
 TEST_TARGETS += $(VARIANTS) $(addprefix $(PROGRAMS)/plugins/lib,counter.so twin_one.so twin_two.so unwinding.so)
 $(PROGRAMS)/advice_shared $(PROGRAMS)/advice_shared-O0: TEST_LIBS = -lnuma
 $(PROGRAMS)/advice_stencil: TEST_FLAGS = -fopenmp
-$(PROGRAMS)/plan_blocks: TEST_LIBS = -lnuma
+$(PROGRAMS)/plan_blocks: TEST_LIBS = -lnuma -Wl,--build-id=none
 $(PROGRAMS)/unoptimised_containers: TEST_FLAGS = -O0

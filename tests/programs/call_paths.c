@@ -19,7 +19,7 @@ static APART void *variable_frame(void)
 /* With both, gcc finds the frame's end through a stored pointer. */
 static APART void *realigned_frame(void)
 {
-    _Alignas(64) char aligned[64];
+    alignas(64) char aligned[64];
     keep(aligned);
     keep(alloca(scratch_bytes));
     return keep(variable_frame());
@@ -52,7 +52,7 @@ static void shapes(void)
     void *(*callers[])(void *) = { eleven_plain,       twelve_variable, thirteen_variable,
                                    fourteen_realigned, fifteen_large,   sixteen_large };
     for (size_t i = 0; i < sizeof(callers) / sizeof(*callers); i++)
-        join(spawn(callers[i], NULL));
+        join(spawn(callers[i], nullptr));
 }
 
 /*
@@ -65,13 +65,13 @@ static void shapes(void)
     {                                                                                                        \
         keep(room);                                                                                          \
         (next)[left % 10](route, left / 10);                                                                 \
-        keep(NULL);                                                                                          \
+        keep(nullptr);                                                                                       \
     }
 #define HOPS(stage, next)                                                                                    \
-    HOP(stage##_hop_1, next, NULL)                                                                           \
+    HOP(stage##_hop_1, next, nullptr)                                                                        \
     HOP(stage##_hop_2, next, alloca(64))                                                                     \
     HOP(stage##_hop_3, next, alloca(16 * (nrand48(seed) % 6)))                                               \
-    static void (*volatile(stage)[])(unsigned, unsigned) = { NULL, stage##_hop_1, stage##_hop_2,             \
+    static void (*volatile(stage)[])(unsigned, unsigned) = { nullptr, stage##_hop_1, stage##_hop_2,          \
                                                              stage##_hop_3 };
 
 static unsigned short seed[3];
@@ -114,7 +114,7 @@ static APART void descend(unsigned route, unsigned bits, size_t bytes)
         __asm__ volatile("nop");
     } else {
         descend(route / 2, bits - 1, bytes);
-        keep(NULL);
+        keep(nullptr);
     }
 }
 
@@ -122,19 +122,19 @@ static APART void *every_route(void *bits)
 {
     for (unsigned route = 0; route < 1u << (uintptr_t)bits; route++)
         descend(route, (uintptr_t)bits, 24);
-    return NULL;
+    return nullptr;
 }
 
 static APART void known_before(void)
 {
     descend(0, 12, 24);
-    keep(NULL);
+    keep(nullptr);
 }
 
 static APART void large_after(void)
 {
     descend(0, 12, 100000);
-    keep(NULL);
+    keep(nullptr);
 }
 
 static void too_many(void)
@@ -144,7 +144,7 @@ static void too_many(void)
         every_route((void *)16);
     }
     large_after();
-    keep(NULL);
+    keep(nullptr);
 }
 
 static void racing_threads(void)

@@ -44,7 +44,7 @@ static APART void pair_large(void)
 
 static APART void pair_mmap(void)
 {
-    munmap(mmap(NULL, 65536, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 65536);
+    munmap(mmap(nullptr, 65536, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 65536);
 }
 
 static APART void descend(int depth)
@@ -53,7 +53,7 @@ static APART void descend(int depth)
         descend(depth - 1);
     else
         operation();
-    keep(NULL);
+    keep(nullptr);
 }
 
 static APART void descend_variably(int depth)
@@ -63,7 +63,7 @@ static APART void descend_variably(int depth)
         descend_variably(depth - 1);
     else
         pair();
-    keep(NULL);
+    keep(nullptr);
 }
 
 /* Twelve call sites of a function with eight more, all at one depth of the stack. */
@@ -114,8 +114,8 @@ static void *variable_frames(void *unused)
 
 static void *two_threads(void *unused)
 {
-    pthread_t other = spawn(one_path, NULL);
-    one_path(NULL);
+    pthread_t other = spawn(one_path, nullptr);
+    one_path(nullptr);
     join(other);
     return unused;
 }
@@ -127,7 +127,7 @@ static void *many_threads(void *unused)
     long all = rounds;
     rounds = all * sysconf(_SC_NPROCESSORS_ONLN) / 64;
     for (int i = 0; i < 64; i++)
-        threads[i] = spawn(one_path, NULL);
+        threads[i] = spawn(one_path, nullptr);
     for (int i = 0; i < 64; i++)
         join(threads[i]);
     rounds = all;
@@ -135,8 +135,8 @@ static void *many_threads(void *unused)
 }
 
 static void *queue[2][QUEUE];
-static _Alignas(64) long filled;
-static _Alignas(64) long emptied;
+static alignas(64) long filled;
+static alignas(64) long emptied;
 static long queued;
 
 static APART void produce(void)
@@ -163,8 +163,8 @@ static void *consume(void *unused)
 
 static void *cross_thread(void *unused)
 {
-    pthread_t consumer = spawn(consume, NULL);
-    one_path(NULL);
+    pthread_t consumer = spawn(consume, nullptr);
+    one_path(nullptr);
     join(consumer);
     return unused;
 }
@@ -177,7 +177,7 @@ static void *nothing(void *unused)
 static void *threads(void *unused)
 {
     for (long i = 0; i < rounds; i++)
-        join(spawn(nothing, NULL));
+        join(spawn(nothing, nullptr));
     return unused;
 }
 
@@ -188,20 +188,20 @@ static void *meet(void *stays)
     pthread_barrier_wait(&all_started);
     if (stays)
         pause();
-    return NULL;
+    return nullptr;
 }
 
 /* All are alive at once, so none takes over what another has left. */
 static void *team(void *stays)
 {
     pthread_t members[rounds];
-    pthread_barrier_init(&all_started, NULL, rounds + 1);
+    pthread_barrier_init(&all_started, nullptr, rounds + 1);
     for (long i = 0; i < rounds; i++)
         members[i] = spawn(meet, stays);
     pthread_barrier_wait(&all_started);
     for (long i = 0; i < rounds && !stays; i++)
         join(members[i]);
-    return NULL;
+    return nullptr;
 }
 
 static void *processes(void *program)
@@ -209,12 +209,12 @@ static void *processes(void *program)
     for (long i = 0; i < rounds; i++) {
         pid_t child = fork();
         if (!child && program)
-            execl(program, program, NULL);
+            execl(program, program, nullptr);
         if (!child)
             _exit(0);
         expect_clean_exit(child);
     }
-    return NULL;
+    return nullptr;
 }
 
 static int pipes[2][2];
@@ -233,7 +233,7 @@ static void *switches(void *unused)
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     CHECK(!sched_setaffinity(0, sizeof(one), &one) && !pipe(pipes[0]) && !pipe(pipes[1]));
-    pthread_t partner = spawn(answer, NULL);
+    pthread_t partner = spawn(answer, nullptr);
     char byte = 0;
     for (long done = 0; done < rounds; done += 2)
         CHECK(write(pipes[0][1], &byte, 1) == 1 && read(pipes[1][0], &byte, 1) == 1);
@@ -245,7 +245,7 @@ static void *switches(void *unused)
 static void *faults(void *unused)
 {
     for (long done = 0; done < rounds; done += 1024) {
-        char *pages = mmap(NULL, 1024 << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        char *pages = mmap(nullptr, 1024 << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         madvise(pages, 1024 << 12, MADV_NOHUGEPAGE);
         for (int i = 0; i < 1024; i++)
             pages[i << 12] = 1;
@@ -256,7 +256,7 @@ static void *faults(void *unused)
 
 static void measure(void *(*loop)(void *), void (*each)(void), void *argument)
 {
-    rounds = strtol(scenario_arguments[2], NULL, 0);
+    rounds = strtol(scenario_arguments[2], nullptr, 0);
     operation = each;
     double start = seconds_on(CLOCK_MONOTONIC);
     loop(argument);
@@ -277,24 +277,24 @@ static void fill_heap(long blocks, unsigned sizes)
         measure(loop, each, argument);                                                                       \
     }
 
-TIMED(malloc_one_path, one_path, pair, NULL)
-TIMED(malloc_96_paths, many_paths, pair, NULL)
-TIMED(malloc_variable_frames, variable_frames, pair, NULL)
-TIMED(malloc_2_threads, two_threads, pair, NULL)
-TIMED(malloc_64_threads, many_threads, pair, NULL)
-TIMED(malloc_cross_thread, cross_thread, produce, NULL)
-TIMED(malloc_20_kb, one_path, pair_large, NULL)
-TIMED(new_delete, one_path, pair_new, NULL)
-TIMED(malloc_realloc, one_path, pair_realloc, NULL)
-TIMED(aligned, one_path, pair_aligned, NULL)
-TIMED(mmap_munmap, one_path, pair_mmap, NULL)
-TIMED(page_fault, faults, NULL, NULL)
-TIMED(context_switch, switches, NULL, NULL)
-TIMED(thread_start, threads, NULL, NULL)
-TIMED(team_start, team, NULL, "stays")
-TIMED(team_start_end, team, NULL, NULL)
-TIMED(fork_exit, processes, NULL, NULL)
-TIMED(fork_exec, processes, NULL, "/bin/true")
+TIMED(malloc_one_path, one_path, pair, nullptr)
+TIMED(malloc_96_paths, many_paths, pair, nullptr)
+TIMED(malloc_variable_frames, variable_frames, pair, nullptr)
+TIMED(malloc_2_threads, two_threads, pair, nullptr)
+TIMED(malloc_64_threads, many_threads, pair, nullptr)
+TIMED(malloc_cross_thread, cross_thread, produce, nullptr)
+TIMED(malloc_20_kb, one_path, pair_large, nullptr)
+TIMED(new_delete, one_path, pair_new, nullptr)
+TIMED(malloc_realloc, one_path, pair_realloc, nullptr)
+TIMED(aligned, one_path, pair_aligned, nullptr)
+TIMED(mmap_munmap, one_path, pair_mmap, nullptr)
+TIMED(page_fault, faults, nullptr, nullptr)
+TIMED(context_switch, switches, nullptr, nullptr)
+TIMED(thread_start, threads, nullptr, nullptr)
+TIMED(team_start, team, nullptr, "stays")
+TIMED(team_start_end, team, nullptr, nullptr)
+TIMED(fork_exit, processes, nullptr, nullptr)
+TIMED(fork_exec, processes, nullptr, "/bin/true")
 
 static void malloc_million_live(void)
 {
@@ -305,7 +305,7 @@ static void malloc_million_live(void)
 /* Only allocates that many blocks, in as many sizes from 32 bytes as the third argument says. */
 static void live_blocks(void)
 {
-    fill_heap(strtol(scenario_arguments[2], NULL, 0), strtoul(scenario_arguments[3], NULL, 0));
+    fill_heap(strtol(scenario_arguments[2], nullptr, 0), strtoul(scenario_arguments[3], nullptr, 0));
 }
 
 SCENARIO_MAIN(SCENARIO(malloc_one_path), SCENARIO(malloc_96_paths), SCENARIO(malloc_variable_frames),

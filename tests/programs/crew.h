@@ -4,7 +4,6 @@
 #define CREW_H
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +35,7 @@ static inline void *crew_start(void *argument)
 {
     struct crew_member *member = (struct crew_member *)argument;
     member->work(member->worker);
-    return NULL;
+    return nullptr;
 }
 
 static inline void run_crew(void (*work)(int worker))
@@ -46,11 +45,11 @@ static inline void run_crew(void (*work)(int worker))
     for (int worker = 0; worker < count; worker++) {
         members[worker].work = work;
         members[worker].worker = worker;
-        if (pthread_create(&members[worker].thread, NULL, crew_start, &members[worker]))
+        if (pthread_create(&members[worker].thread, nullptr, crew_start, &members[worker]))
             abort();
     }
     for (int worker = 0; worker < count; worker++)
-        pthread_join(members[worker].thread, NULL);
+        pthread_join(members[worker].thread, nullptr);
 }
 
 static inline double cpu_ms(void)

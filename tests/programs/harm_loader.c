@@ -46,8 +46,8 @@ static void *reload_often(void *unused)
 
 static void dynamic_tls(void)
 {
-    pthread_t thread = spawn(reload_often, NULL);
-    reload_often(NULL);
+    pthread_t thread = spawn(reload_often, nullptr);
+    reload_often(nullptr);
     join(thread);
     churn_once(100);
 }
@@ -78,14 +78,13 @@ static APART void allocate_at_depth(unsigned pattern)
     if (pattern < 2)
         churn_once(64);
     else if (pattern % 2)
-        allocate_at_depth(pattern / 2), keep(NULL);
+        allocate_at_depth(pattern / 2), keep(nullptr);
     else
-        keep(NULL), allocate_at_depth(pattern / 2), keep((void *)&stop);
+        keep(nullptr), allocate_at_depth(pattern / 2), keep((void *)&stop);
 }
 
-static int allocate_under_loader_lock(struct dl_phdr_info *module, size_t size, void *counter)
+static int allocate_under_loader_lock(struct dl_phdr_info *, size_t, void *counter)
 {
-    (void)module, (void)size;
     allocate_at_depth(++*(unsigned *)counter % 30000);
     return 0;
 }
@@ -99,7 +98,7 @@ static void *iterate_modules(void *unused)
 
 static void loader_lock_and_fork(void)
 {
-    pthread_t thread = spawn(iterate_modules, NULL);
+    pthread_t thread = spawn(iterate_modules, nullptr);
     for (unsigned i = 0; i < 40; i++) {
         allocate_at_depth(1000 + i);
         pid_t child = fork();
@@ -116,7 +115,7 @@ static void loader_lock_and_fork(void)
 /* libgcc sorts registered tables with malloc, under its own lock, at the next unwinding. */
 static void registered_frames(void)
 {
-    static _Alignas(8) unsigned char frames[] = {
+    static alignas(8) unsigned char frames[] = {
         16, 0, 0, 0, 0,  0, 0, 0, 1, 0,    1, 0x78, 16, 0, 0, 0, 0,  0, 0, 0,             /* CIE */
         20, 0, 0, 0, 24, 0, 0, 0, 0, 0x10, 0, 0,    0,  0, 0, 0, 16, 0, 0, 0, 0, 0, 0, 0, /* FDE */
         0,  0, 0, 0,
@@ -130,7 +129,8 @@ static void code_without_tables(void)
     /* push %rbp; mov $1, %ebp; call *%rsi; pop %rbp; ret */
     static const unsigned char code[] = { 0x55, 0xbd, 1, 0, 0, 0, 0xff, 0xd6, 0x5d, 0xc3 };
     for (int i = 0; i < 2000; i++) {
-        void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        void *page =
+            mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         memcpy((char *)page + i, code, sizeof(code));
         ((void (*)(unsigned, void (*)(unsigned)))((char *)page + i))(5, allocate_at_depth);
         munmap(page, 4096);
@@ -147,7 +147,7 @@ static void allocate_for_a_while(void)
 static void fiber(void)
 {
     ucontext_t caller, callee;
-    char *stack = mmap(NULL, 32768, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *stack = mmap(nullptr, 32768, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(stack + 4096, 16384, PROT_READ | PROT_WRITE);
     getcontext(&callee);
     callee.uc_stack = (stack_t){ stack + 4096, 0, 16384 };
@@ -157,19 +157,18 @@ static void fiber(void)
     allocate_for_a_while();
 }
 
-static void map_in_handler(int number)
+static void map_in_handler(int)
 {
-    (void)number;
-    munmap(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+    munmap(mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
            4096); /* NOLINT(bugprone-signal-handler) */
 }
 
 static void handler_reenters(void)
 {
     static char stack[65536];
-    sigaltstack(&(stack_t){ stack, 0, sizeof(stack) }, NULL);
-    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = map_in_handler, .sa_flags = SA_ONSTACK }, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 200 } }, NULL);
+    sigaltstack(&(stack_t){ stack, 0, sizeof(stack) }, nullptr);
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = map_in_handler, .sa_flags = SA_ONSTACK }, nullptr);
+    setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 200 } }, nullptr);
     for (unsigned i = 0; i < 200000; i++)
         allocate_at_depth(i % 5000);
 }

@@ -35,7 +35,7 @@ WORK(work_in_child)
 
 static void child_work(void)
 {
-    work_in_child(NULL);
+    work_in_child(nullptr);
 }
 
 static void fork_and_wait(pid_t child)
@@ -45,47 +45,47 @@ static void fork_and_wait(pid_t child)
         exit(0);
     }
     expect_clean_exit(child);
-    work_after(NULL);
+    work_after(nullptr);
 }
 
 static void forks(void)
 {
-    work_before(NULL);
+    work_before(nullptr);
     fork_and_wait(fork());
 }
 
 static void fork_without_handlers(void)
 {
-    work_before(NULL);
+    work_before(nullptr);
     fork_and_wait((pid_t)syscall(SYS_fork));
 }
 
 static void spawns(void)
 {
-    char *arguments[] = { "/proc/self/exe", "child_work", NULL };
-    work_before(NULL);
+    char *arguments[] = { "/proc/self/exe", "child_work", nullptr };
+    work_before(nullptr);
     pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
     if (!child) {
         execv("/no/such/program", arguments);
         _exit(0);
     }
     expect_clean_exit(child);
-    CHECK(!posix_spawn(&child, arguments[0], NULL, NULL, arguments, environ));
+    CHECK(!posix_spawn(&child, arguments[0], nullptr, nullptr, arguments, environ));
     expect_clean_exit(child);
-    work_after(NULL);
+    work_after(nullptr);
 }
 
 static void execs(void)
 {
-    work_before(NULL);
-    CHECK(execlp("no-such-program", "x", NULL) < 0 && errno == ENOENT);
-    work_after(NULL);
-    execl("/proc/self/exe", "again", "child_work", NULL);
+    work_before(nullptr);
+    CHECK(execlp("no-such-program", "x", nullptr) < 0 && errno == ENOENT);
+    work_after(nullptr);
+    execl("/proc/self/exe", "again", "child_work", nullptr);
 }
 
 static void exec_without_environment(void)
 {
-    execle("/proc/self/exe", "again", "child_work", NULL, (char *[]){ NULL });
+    execle("/proc/self/exe", "again", "child_work", nullptr, (char *[]){ nullptr });
 }
 
 static void daemonizes(void)
@@ -95,22 +95,21 @@ static void daemonizes(void)
     CHECK(!pipe(finished));
     pid_t child = fork();
     if (!child) {
-        work_before(NULL);
+        work_before(nullptr);
         CHECK(!daemon(0, 0));
-        join(spawn(work_in_child, NULL));
+        join(spawn(work_in_child, nullptr));
         exit(0);
     }
     close(finished[1]);
     expect_clean_exit(child);
     CHECK(read(finished[0], &byte, 1) == 0);
-    work_after(NULL);
+    work_after(nullptr);
 }
 
 static volatile sig_atomic_t profiling_ticks;
 
-static void count_tick(int number)
+static void count_tick(int)
 {
-    (void)number;
     profiling_ticks++;
 }
 
@@ -119,12 +118,12 @@ static void no_new_interruptions(void)
     for (double end = cpu_seconds() + 0.2; cpu_seconds() < end;) {
         for (volatile int i = 0; i < 30000; i++) {
         }
-        CHECK(!ppoll(NULL, 0, &(struct timespec){ 0, 1000 }, NULL) && !usleep(1));
+        CHECK(!ppoll(nullptr, 0, &(struct timespec){ 0, 1000 }, nullptr) && !usleep(1));
     }
     signal(SIGPROF, count_tick);
-    setitimer(ITIMER_PROF, &(struct itimerval){ { 0, 1000 }, { 0, 1000 } }, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){ { 0, 1000 }, { 0, 1000 } }, nullptr);
     while (profiling_ticks < 5)
-        work_after(NULL);
+        work_after(nullptr);
     CHECK(!setgid(getgid())); /* libc broadcasts this with the signal that the signal source borrows */
 }
 
@@ -137,17 +136,17 @@ static void *wait_for_ever(void *unused)
 
 static void credentials_with_threads(void)
 {
-    spawn(wait_for_ever, NULL);
-    work_before(NULL);
+    spawn(wait_for_ever, nullptr);
+    work_before(nullptr);
     CHECK(!setgid(getgid()));
-    work_after(NULL);
+    work_after(nullptr);
 }
 
 static void new_user_namespace(void)
 {
-    work_before(NULL);
+    work_before(nullptr);
     printf("%d\n", unshare(CLONE_NEWUSER));
-    work_after(NULL);
+    work_after(nullptr);
 }
 
 /* No thread, ours included, may keep the old user's rights. */
@@ -157,29 +156,31 @@ static void check_all_threads_are(uid_t user)
     for (struct dirent *task; tasks && (task = readdir(tasks));) {
         char path[300], line[256];
         snprintf(path, sizeof(path), "/proc/self/task/%s/status", task->d_name);
-        FILE *status = task->d_name[0] == '.' ? NULL : fopen(path, "r");
+        FILE *status = task->d_name[0] == '.' ? nullptr : fopen(path, "r");
         while (status && fgets(line, sizeof(line), status))
-            CHECK(strncmp(line, "Uid:", 4) != 0 || strtoul(line + 4, NULL, 10) == user);
+            CHECK(strncmp(line, "Uid:", 4) != 0 || strtoul(line + 4, nullptr, 10) == user);
+        if (status)
+            fclose(status);
     }
 }
 
 static void drops_privileges(void)
 {
-    work_before(NULL);
+    work_before(nullptr);
     CHECK(!chdir("/"));
     if (!geteuid())
-        CHECK(!setgroups(0, NULL) && !setgid(NOBODY) && !setuid(NOBODY));
+        CHECK(!setgroups(0, nullptr) && !setgid(NOBODY) && !setuid(NOBODY));
     check_all_threads_are(getuid());
-    join(spawn(work_after, NULL));
+    join(spawn(work_after, nullptr));
     fork_and_wait(fork());
 }
 
 static void changes_root(void)
 {
-    work_before(NULL);
+    work_before(nullptr);
     mkdir("jail", 0700);
     printf("%d\n", chroot("jail"));
-    join(spawn(work_after, NULL));
+    join(spawn(work_after, nullptr));
 }
 
 static void filter_system_calls(struct sock_filter *code, unsigned short length)
@@ -197,9 +198,9 @@ static void sandboxes_itself(void)
                                   ON(SYS_clock_gettime, SECCOMP_RET_ALLOW),
                                   ON(SYS_exit_group, SECCOMP_RET_ALLOW),
                                   BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS) };
-    work_before(NULL);
+    work_before(nullptr);
     filter_system_calls(code, sizeof(code) / sizeof(*code));
-    work_after(NULL);
+    work_after(nullptr);
 }
 
 /* Not scenarios: these run the rest of the command line under a filter, as a service manager or container
@@ -238,10 +239,10 @@ static void closes_descriptors(void)
     int files[] = { open("in", O_RDWR | O_CREAT | O_TRUNC, 0600),
                     open("out", O_RDWR | O_CREAT | O_TRUNC, 0600) };
     CHECK(pwrite(files[0], "the program's own data", 22, 0) == 22);
-    join(spawn(work_before, NULL));
+    join(spawn(work_before, nullptr));
     for (double end = cpu_seconds() + 0.2; cpu_seconds() < end;)
         CHECK(dup(files[0]) == 5 && !close(5));
-    work_after(NULL);
+    work_after(nullptr);
     CHECK(read(files[0], text, sizeof(text) - 1) == 22 && lseek(files[1], 0, SEEK_END) == 0);
     puts(text);
 }
@@ -249,22 +250,22 @@ static void closes_descriptors(void)
 static void no_descriptor_free(void)
 {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 16, 16 });
-    work_before(NULL);
+    work_before(nullptr);
     while (dup(1) >= 0) {
     }
-    join(spawn(work_after, NULL));
+    join(spawn(work_after, nullptr));
 }
 
 static void sudden_exit(void)
 {
-    work_before(NULL);
+    work_before(nullptr);
     _exit(5);
 }
 
 static void aborts(void)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-    work_before(NULL);
+    work_before(nullptr);
     usleep(900000);
     abort();
 }
@@ -273,7 +274,7 @@ static void aborts(void)
 static void endless(void)
 {
     while (scenario_arguments[2])
-        work_before(NULL);
+        work_before(nullptr);
 }
 
 /* No two faults adjoin, so each is a record. */
@@ -281,7 +282,7 @@ static void scattered_faults(void)
 {
     static char pages[1024][4096] __attribute__((aligned(4096)));
     madvise(pages, sizeof(pages), MADV_NOHUGEPAGE);
-    for (long rounds = scenario_arguments[2] ? strtol(scenario_arguments[2], NULL, 0) : 1; rounds > 0;
+    for (long rounds = scenario_arguments[2] ? strtol(scenario_arguments[2], nullptr, 0) : 1; rounds > 0;
          rounds--) {
         for (size_t i = 0; i < 1024; i += 2)
             pages[i][0] = 1;

@@ -11,7 +11,6 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -43,7 +42,7 @@ static pthread_t spawn_with_stack(void *(*routine)(void *), size_t bytes)
     pthread_attr_t attr;
     pthread_t thread;
     pthread_attr_init(&attr);
-    CHECK(!pthread_attr_setstacksize(&attr, bytes) && !pthread_create(&thread, &attr, routine, NULL));
+    CHECK(!pthread_attr_setstacksize(&attr, bytes) && !pthread_create(&thread, &attr, routine, nullptr));
     return thread;
 }
 
@@ -53,7 +52,7 @@ static void errno_kept(void)
         for (size_t bytes = 1; bytes < 1 << 20; bytes *= 3) {
             errno = EDOM;
             free(keep(realloc(keep(malloc(bytes)), 2 * bytes)));
-            munmap(mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), bytes);
+            munmap(mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), bytes);
             CHECK(errno == EDOM);
         }
     }
@@ -69,7 +68,7 @@ static void show(const char *call, void *block)
 static void edge_cases(void)
 {
     volatile size_t huge = SIZE_MAX / 2, zero = 0, odd = 24;
-    void *block = malloc(100), *out = NULL;
+    void *block = malloc(100), *out = nullptr;
     show("malloc 0", malloc(zero)); /* NOLINT(clang-analyzer-optin.portability.UnixAPI) */
     show("malloc huge", malloc(huge));
     show("calloc overflow", calloc(huge, 4));
@@ -92,8 +91,8 @@ static void *exhaust_stack(void *unused)
     size_t bytes;
     pthread_getattr_np(pthread_self(), &attr);
     pthread_attr_getstack(&attr, &low, &bytes);
-    busy(NULL);
-    size_t spare = scenario_arguments[2] ? strtoul(scenario_arguments[2], NULL, 0) : 8192;
+    busy(nullptr);
+    size_t spare = scenario_arguments[2] ? strtoul(scenario_arguments[2], nullptr, 0) : 8192;
     keep(alloca((char *)&attr - (char *)low - spare));
     return keep(busy(unused));
 }
@@ -106,7 +105,7 @@ static void smallest_stack(void)
 static void old_symbol_version(void)
 {
     pthread_t thread;
-    CHECK(!old_pthread_create(&thread, NULL, busy, NULL));
+    CHECK(!old_pthread_create(&thread, nullptr, busy, nullptr));
     join(thread);
 }
 
@@ -116,7 +115,7 @@ static void under_libc_locks(void)
     time_t epoch = 0;
     CHECK(!pthread_getattr_np(pthread_self(), &attr));
     for (int i = 0; i < 200; i++)
-        CHECK(!atexit(tzset) && !pthread_atfork(NULL, NULL, NULL));
+        CHECK(!atexit(tzset) && !pthread_atfork(nullptr, nullptr, nullptr));
     setenv("TZ", "UTC", 1);
     printf("%s", ctime(&epoch));
 }
@@ -137,32 +136,31 @@ static void threads_of_libc(void)
     thrd_t thread;
     int result = 0;
     timer_t timer;
-    CHECK(thrd_create(&thread, c11_busy, NULL) == thrd_success &&
+    CHECK(thrd_create(&thread, c11_busy, nullptr) == thrd_success &&
           thrd_join(thread, &result) == thrd_success && result == 42);
     CHECK(!timer_create(CLOCK_MONOTONIC,
                         &(struct sigevent){ .sigev_notify = SIGEV_THREAD, .sigev_notify_function = notified },
                         &timer));
-    timer_settime(timer, 0, &(struct itimerspec){ { 0, 0 }, { 0, 1000 } }, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){ { 0, 0 }, { 0, 1000 } }, nullptr);
     sem_wait(&done);
 }
 
-static int cloned(void *unused)
+static int cloned(void *)
 {
-    (void)unused;
     hammer_for(table, sizeof(table), 0.02);
-    syscall(SYS_nanosleep, &(struct timespec){ 1, 200000000 }, NULL);
+    syscall(SYS_nanosleep, &(struct timespec){ 1, 200000000 }, nullptr);
     sem_post(&done);
     return 0;
 }
 
 static void raw_clone(void)
 {
-    static _Alignas(16) char stack[65536];
+    static alignas(16) char stack[65536];
     /* Where the kernel allows it, this adds a thread of its own, which is not one of the missed. */
     syscall(SYS_io_uring_setup, 4,
             &(struct io_uring_params){ .flags = IORING_SETUP_SQPOLL, .sq_thread_idle = 1 });
     CHECK(clone(cloned, stack + sizeof(stack),
-                CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, NULL) > 0);
+                CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, nullptr) > 0);
     sem_wait(&done);
 }
 
@@ -171,9 +169,9 @@ static void no_signal_strays(void)
 {
     uint64_t all = UINT64_MAX, pending = 0;
     size_t bytes = 16 << 20;
-    CHECK(!syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof(all)));
+    CHECK(!syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, nullptr, sizeof(all)));
     for (int round = 0; round < 8; round++) {
-        char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        char *pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         madvise(pages, bytes, MADV_NOHUGEPAGE);
         munmap(keep(memset(pages, 1, bytes)), bytes);
         CHECK(!seteuid(geteuid()) && !usleep(10000));
@@ -188,7 +186,7 @@ static void *allocate_while_cancelled(void *finished)
         churn_once(300000);
     *(int *)finished = 1;
     pthread_testcancel();
-    return NULL;
+    return nullptr;
 }
 
 static void cancellation(void)
@@ -208,7 +206,7 @@ static void allocate_late(void *block)
 static void *exit_with_key(void *unused)
 {
     pthread_setspecific(late_key, malloc(64));
-    busy(NULL);
+    busy(nullptr);
     pthread_exit(unused);
 }
 
@@ -216,14 +214,14 @@ static void late_destructors(void)
 {
     pthread_key_create(&late_key, allocate_late);
     for (int i = 0; i < 3; i++)
-        join(spawn(exit_with_key, NULL));
+        join(spawn(exit_with_key, nullptr));
 }
 
 static void *post(void *own_handle)
 {
     free(own_handle);
     sem_post(&done);
-    return NULL;
+    return nullptr;
 }
 
 static void failed_and_detached(void)
@@ -232,7 +230,7 @@ static void failed_and_detached(void)
     pthread_t thread;
     pthread_attr_init(&attr);
     pthread_attr_setstacksize(&attr, (size_t)1 << 60);
-    printf("%d\n", pthread_create(&thread, &attr, nothing, NULL));
+    printf("%d\n", pthread_create(&thread, &attr, nothing, nullptr));
     pthread_attr_setstacksize(&attr, 1 << 16);
     pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
     for (int i = 0; i < 300; i++) {
@@ -246,7 +244,7 @@ static void *show_inheritance(void *unused)
 {
     sigset_t mask;
     cpu_set_t cpus;
-    pthread_sigmask(SIG_SETMASK, NULL, &mask);
+    pthread_sigmask(SIG_SETMASK, nullptr, &mask);
     sched_getaffinity(0, sizeof(cpus), &cpus);
     printf("%d %d, %d CPUs\n", sigismember(&mask, SIGUSR1), sigismember(&mask, SIGUSR2), CPU_COUNT(&cpus));
     return unused;
@@ -258,19 +256,19 @@ static void sigwait_gets_the_signal(void)
     int number = 0;
     sigfillset(&mask);
     sigdelset(&mask, SIGUSR2);
-    pthread_sigmask(SIG_BLOCK, &mask, NULL);
-    join(spawn(show_inheritance, NULL));
-    busy(NULL);
+    pthread_sigmask(SIG_BLOCK, &mask, nullptr);
+    join(spawn(show_inheritance, nullptr));
+    busy(nullptr);
     kill(getpid(), SIGTERM);
     usleep(20000);
     CHECK(!sigwait(&mask, &number) && number == SIGTERM);
-    CHECK(sigtimedwait(&mask, NULL, &(struct timespec){ 0, 0 }) < 0);
+    CHECK(sigtimedwait(&mask, nullptr, &(struct timespec){ 0, 0 }) < 0);
 }
 
 static void main_exits_first(void)
 {
-    spawn(busy, NULL);
-    pthread_exit(NULL);
+    spawn(busy, nullptr);
+    pthread_exit(nullptr);
 }
 
 static void bare_exit(void)
@@ -288,7 +286,7 @@ static void *allocate_for_ever(void *unused)
 static void exit_amid_allocations(void)
 {
     for (int i = 0; i < 8; i++)
-        spawn(allocate_for_ever, NULL);
+        spawn(allocate_for_ever, nullptr);
     usleep(30000);
     exit(3);
 }
@@ -315,13 +313,13 @@ static void show_use(void)
 
 static long count_argument(long fallback)
 {
-    return scenario_arguments[2] ? strtol(scenario_arguments[2], NULL, 0) : fallback;
+    return scenario_arguments[2] ? strtol(scenario_arguments[2], nullptr, 0) : fallback;
 }
 
 static void thread_churn(void)
 {
     for (long i = count_argument(500); i > 0; i--)
-        join(spawn(nothing, NULL));
+        join(spawn(nothing, nullptr));
     show_use();
 }
 
@@ -338,7 +336,7 @@ static void many_live_threads(void)
 {
     static pthread_t threads[4096];
     long count = count_argument(100);
-    pthread_barrier_init(&barrier, NULL, count + 1);
+    pthread_barrier_init(&barrier, nullptr, count + 1);
     for (long i = 0; i < count; i++)
         threads[i] = spawn_with_stack(wait_twice, 65536);
     pthread_barrier_wait(&barrier);
@@ -387,7 +385,7 @@ static void guard_in_live_stack(void)
 
 static APART void stop_short(const long *beyond, long stop, long end)
 {
-    static volatile long sum;
+    [[maybe_unused]] static volatile long sum;
     for (long i = 0; i < end; i++) {
         sum += i;
         if (i == stop)
@@ -399,7 +397,7 @@ static APART void stop_short(const long *beyond, long stop, long end)
 /* What follows the loop never runs. Reading its page would place it, or call a userfaultfd handler. */
 static void untouched_page(void)
 {
-    long *page = mmap(NULL, 4096, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    long *page = mmap(nullptr, 4096, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     volatile long stop = 20000000, end = LONG_MAX;
     unsigned char resident = 1;
     while (clock() < CLOCKS_PER_SEC / 3)

@@ -16,7 +16,7 @@
 __attribute__((noinline)) static uint64_t *map_far(void)
 {
     unsigned long node_2 = 1 << 2;
-    uint64_t *words = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint64_t *words = mmap(nullptr, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (words == MAP_FAILED || syscall(SYS_mbind, words, BYTES, MPOL_BIND, &node_2, 64, 0))
         _exit(1);
     return memset(words, 1, BYTES);

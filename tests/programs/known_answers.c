@@ -24,9 +24,8 @@ static void use_own_part(int worker)
     use(by_workers + worker * PART_BYTES, PART_BYTES);
 }
 
-static void use_all_parts(int worker)
+static void use_all_parts(int)
 {
-    (void)worker;
     use(by_workers, ARRAY_BYTES);
 }
 
@@ -55,9 +54,8 @@ static void shared_by_all(void)
 }
 
 /* 0% */
-static void private_buffer(int worker)
+static void private_buffer(int)
 {
-    (void)worker;
     char *buffer = ALLOCATE(PART_BYTES);
     touch(buffer, PART_BYTES);
     use(buffer, PART_BYTES);

@@ -8,7 +8,7 @@
 
 static void *spin(void *unused)
 {
-    for (volatile unsigned long turns = 0;; turns++)
+    for ([[maybe_unused]] volatile unsigned long turns = 0;; turns++)
         continue;
     return unused;
 }
@@ -17,7 +17,7 @@ int main(void)
 {
     static volatile char swept[SWEPT_BYTES];
     pthread_t spinner;
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) || pthread_create(&spinner, NULL, spin, NULL))
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) || pthread_create(&spinner, nullptr, spin, nullptr))
         return 1;
     for (size_t at = 0;; at = (at + 64) % SWEPT_BYTES)
         swept[at]++;

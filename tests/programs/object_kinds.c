@@ -15,7 +15,7 @@
 
 char exported_table[BYTES];
 static char static_table[BYTES];
-static __thread char thread_table[65536];
+static thread_local char thread_table[65536];
 
 static void use(void *block, size_t bytes)
 {
@@ -33,16 +33,16 @@ MAKER(by_calloc, calloc(BYTES, 1))
 MAKER(by_memalign, memalign(256, BYTES))
 MAKER(by_aligned_alloc, aligned_alloc(64, BYTES))
 MAKER(by_valloc, valloc(BYTES))
-MAKER(by_reallocarray, reallocarray(NULL, BYTES, 1))
+MAKER(by_reallocarray, reallocarray(nullptr, BYTES, 1))
 MAKER(by_libnuma, numa_alloc_local(BYTES))
-MAKER(trimmed_mapping, mmap(NULL, 3 * BYTES, WRITABLE, ANONYMOUS, -1, 0))
-MAKER(moved_mapping, mmap(NULL, BYTES, WRITABLE, ANONYMOUS, -1, 0))
-MAKER(shared_mapping, mmap(NULL, BYTES, WRITABLE, MAP_SHARED | MAP_ANONYMOUS, -1, 0))
+MAKER(trimmed_mapping, mmap(nullptr, 3 * BYTES, WRITABLE, ANONYMOUS, -1, 0))
+MAKER(moved_mapping, mmap(nullptr, BYTES, WRITABLE, ANONYMOUS, -1, 0))
+MAKER(shared_mapping, mmap(nullptr, BYTES, WRITABLE, MAP_SHARED | MAP_ANONYMOUS, -1, 0))
 
 static APART void *by_posix_memalign(void)
 {
     void *block;
-    return posix_memalign(&block, 128, BYTES) ? NULL : block;
+    return posix_memalign(&block, 128, BYTES) ? nullptr : block;
 }
 
 static APART void *overlay(void *where)
@@ -54,14 +54,14 @@ static APART void *file_mapping(void)
 {
     int fd = open("mapped-file", O_RDWR | O_CREAT, 0600);
     CHECK(fd >= 0 && !ftruncate(fd, BYTES));
-    return keep(mmap(NULL, BYTES, WRITABLE, MAP_PRIVATE, fd, 0));
+    return keep(mmap(nullptr, BYTES, WRITABLE, MAP_PRIVATE, fd, 0));
 }
 
 static APART void *segment(void)
 {
     int id = shmget(IPC_PRIVATE, BYTES, 0600);
-    void *start = shmat(id, NULL, 0);
-    shmctl(id, IPC_RMID, NULL);
+    void *start = shmat(id, nullptr, 0);
+    shmctl(id, IPC_RMID, nullptr);
     return start;
 }
 
@@ -98,8 +98,8 @@ static void statics(void)
 {
     use(exported_table, BYTES);
     use(static_table, BYTES);
-    stack_user(NULL);
-    join(spawn(stack_user, NULL));
+    stack_user(nullptr);
+    join(spawn(stack_user, nullptr));
 }
 
 static void shared_with_child(void)

@@ -10,9 +10,8 @@ static char *input;
 static atomic_int next_job;
 static pthread_barrier_t round_over;
 
-static void serve(int worker)
+static void serve(int)
 {
-    (void)worker;
     char *scratch = malloc(PART_BYTES);
     touch(scratch, PART_BYTES);
     for (int job; (job = next_job++) < JOBS;) {
@@ -27,7 +26,7 @@ int main(void)
 {
     input = malloc(ARRAY_BYTES);
     touch(input, ARRAY_BYTES);
-    pthread_barrier_init(&round_over, NULL, WORKERS);
+    pthread_barrier_init(&round_over, nullptr, WORKERS);
     run_team(serve);
     return 0;
 }

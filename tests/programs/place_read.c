@@ -24,7 +24,7 @@ int main(void)
     read_by_main = malloc(ARRAY_BYTES);
     read_by_workers = malloc(ARRAY_BYTES);
     populated =
-        mmap(NULL, ARRAY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+        mmap(nullptr, ARRAY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     int zeros = open("/dev/zero", O_RDONLY);
     for (size_t done = 0; done < ARRAY_BYTES;) {
         ssize_t got = read(zeros, read_by_main + done, ARRAY_BYTES - done);

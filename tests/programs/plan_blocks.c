@@ -24,7 +24,7 @@ static int milliseconds, allowed_at_first, allowed[4], cpu[4];
 static char policy_at(const char *address)
 {
     int mode = 0;
-    if (get_mempolicy(&mode, NULL, 0, (void *)address, MPOL_F_ADDR))
+    if (get_mempolicy(&mode, nullptr, 0, (void *)address, MPOL_F_ADDR))
         return '-';
     return "dpbil?"[mode < 5 ? mode : 5];
 }
@@ -46,13 +46,13 @@ static APART char *from_malloc(void)
 
 static APART char *from_memalign(void)
 {
-    void *block = NULL;
-    return posix_memalign(&block, 64, BYTES) ? NULL : block;
+    void *block = nullptr;
+    return posix_memalign(&block, 64, BYTES) ? nullptr : block;
 }
 
 static APART char *from_mmap(void)
 {
-    char *block = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *block = mmap(nullptr, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     keep(0);
     return block;
 }
@@ -62,7 +62,7 @@ static void print_nodes(const char *name, const char *start)
     printf("%s on", name);
     for (size_t third = 0; third < 3; third++) {
         int node = -1;
-        get_mempolicy(&node, NULL, 0, (void *)(start + BYTES / 6 + third * BYTES / 3),
+        get_mempolicy(&node, nullptr, 0, (void *)(start + BYTES / 6 + third * BYTES / 3),
                       MPOL_F_NODE | MPOL_F_ADDR);
         printf(" %d", node);
     }
@@ -113,7 +113,7 @@ static void recycle(void)
                allowed[0], allowed[1], allowed[2], allowed[3], cpus_allowed(), cpu[0], cpu[1], cpu[2]);
         exit(0);
     }
-    wait(NULL);
+    wait(nullptr);
 }
 
 int main(int argc, char **argv)

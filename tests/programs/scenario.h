@@ -29,14 +29,11 @@ struct scenario {
     void (*run)(void);
 };
 
-#define SCENARIO(function)                                                                                   \
-    {                                                                                                        \
-#function, function                                                                                  \
-    }
+#define SCENARIO(function) { #function, function }
 #define SCENARIO_MAIN(...)                                                                                   \
     int main(int argc, char **argv)                                                                          \
     {                                                                                                        \
-        static const struct scenario scenarios[] = { __VA_ARGS__, { NULL, NULL } };                          \
+        static const struct scenario scenarios[] = { __VA_ARGS__, { nullptr, nullptr } };                    \
         return run_scenario(scenarios, argc, argv);                                                          \
     }
 
@@ -86,7 +83,7 @@ static inline double seconds_on(clockid_t clock)
  */
 static inline double cpu_seconds(void)
 {
-    static __thread double read_at, reading;
+    static thread_local double read_at, reading;
     if (seconds_on(CLOCK_MONOTONIC) > read_at + CLOCK_LOOK_SECONDS) {
         reading = seconds_on(CLOCK_THREAD_CPUTIME_ID);
         read_at = seconds_on(CLOCK_MONOTONIC);
@@ -116,7 +113,7 @@ static inline void hammer_for(void *block, size_t bytes, double seconds)
 static inline pthread_t spawn(void *(*routine)(void *), void *argument)
 {
     pthread_t thread;
-    CHECK(!pthread_create(&thread, NULL, routine, argument));
+    CHECK(!pthread_create(&thread, nullptr, routine, argument));
     return thread;
 }
 

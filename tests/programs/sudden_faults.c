@@ -9,7 +9,7 @@
 
 int main(void)
 {
-    char *pages = mmap(NULL, PAGES << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *pages = mmap(nullptr, PAGES << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(pages != MAP_FAILED);
     madvise(pages, PAGES << 12, MADV_NOHUGEPAGE);
     for (int round = 0; round < ROUNDS; round++) {

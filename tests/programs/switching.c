@@ -18,7 +18,7 @@ static APART void *switching(void *side)
         CHECK(!sem_post(&turns[!side]));
     }
     free(block);
-    return NULL;
+    return nullptr;
 }
 
 static APART void *steady(void *unused)
@@ -32,14 +32,14 @@ static APART void *steady(void *unused)
 
 static void *switching_then_steady(void *unused)
 {
-    switching(NULL);
+    switching(nullptr);
     return steady(unused);
 }
 
 static void take_turns(void (*meanwhile)(void))
 {
     CHECK(!sem_init(&turns[0], 0, 1) && !sem_init(&turns[1], 0, 0));
-    pthread_t first = spawn(switching_then_steady, NULL), second = spawn(switching, (void *)1);
+    pthread_t first = spawn(switching_then_steady, nullptr), second = spawn(switching, (void *)1);
     if (meanwhile)
         meanwhile();
     join(second);
@@ -48,7 +48,7 @@ static void take_turns(void (*meanwhile)(void))
 
 static void plainly(void)
 {
-    take_turns(NULL);
+    take_turns(nullptr);
 }
 
 /* Each of these takes the descriptors of the bursts away. */

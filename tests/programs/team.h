@@ -24,7 +24,7 @@ static inline void *team_start(void *argument)
 {
     struct team_member *member = (struct team_member *)argument;
     member->work(member->worker);
-    return NULL;
+    return nullptr;
 }
 
 /* On four nodes, worker w runs on node (w + 1) % 4: only the last shares the main thread's. */
@@ -34,11 +34,11 @@ static inline void run_team(void (*work)(int worker))
     for (int worker = 0; worker < WORKERS; worker++) {
         members[worker].work = work;
         members[worker].worker = worker;
-        if (pthread_create(&members[worker].thread, NULL, team_start, &members[worker]))
+        if (pthread_create(&members[worker].thread, nullptr, team_start, &members[worker]))
             abort();
     }
     for (int worker = 0; worker < WORKERS; worker++)
-        pthread_join(members[worker].thread, NULL);
+        pthread_join(members[worker].thread, nullptr);
 }
 
 /* Writes each page once, so that filling draws next to no samples. */

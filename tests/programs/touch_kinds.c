@@ -6,7 +6,7 @@
 
 #define PAGE_BYTES 4096
 
-static _Alignas(PAGE_BYTES) char big_table[300 * PAGE_BYTES];
+static alignas(PAGE_BYTES) char big_table[300 * PAGE_BYTES];
 
 static void touch(volatile char *start, size_t pages)
 {
@@ -17,7 +17,7 @@ static void touch(volatile char *start, size_t pages)
 
 static char *map(size_t pages, int flags)
 {
-    return mmap(NULL, pages * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | flags, -1, 0);
+    return mmap(nullptr, pages * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | flags, -1, 0);
 }
 
 /* With an argument, it first waits for a byte of input. */
@@ -31,6 +31,6 @@ int main(int argc, char **argv)
     char *shared = map(100, MAP_SHARED);
     if (fork() == 0)
         touch(shared, 100);
-    wait(NULL);
+    wait(nullptr);
     return 0;
 }

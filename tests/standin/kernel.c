@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 
 #define FIRST_ID (1ull << 48) /* far above the real kernel's */
-#define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
+#define WRAP(name) typeof(name) __real_##name, __wrap_##name
 
 WRAP(mw_sys_perf_open);
 WRAP(mw_sys_perf_map);
@@ -33,12 +33,12 @@ struct event *event_with_id(uint64_t id)
     FOR_EACH_EVENT(event)
     if (event->references && event->id == id)
         return event;
-    return NULL;
+    return nullptr;
 }
 
 static long inode_of(int fd)
 {
-    struct stat status = { 0 };
+    struct stat status = {};
     return mw_syscall(SYS_fstat, fd, &status) || !S_ISREG(status.st_mode) ? -1 : (long)status.st_ino;
 }
 
@@ -48,7 +48,7 @@ static struct event *event_at(int fd)
     FOR_EACH_EVENT(event)
     if (event->references && event->inode == inode)
         return event;
-    return NULL;
+    return nullptr;
 }
 
 static int create_event(const struct perf_event_attr *attr, const struct event *leader, uint64_t *id_out)
@@ -140,7 +140,7 @@ void __wrap_mw_sys_perf_unmap(struct perf_event_mmap_page *page, size_t data_pag
     {
         if (!event->references || event->page != page)
             continue;
-        event->page = NULL;
+        event->page = nullptr;
         event->references--;
     }
     locked_pages -= data_pages + 1;

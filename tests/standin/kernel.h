@@ -60,7 +60,7 @@ enum event_kind kind_of(const struct perf_event_attr *attr);
 /* The errno with which Linux would refuse the event, or 0. */
 int refusal_of(const struct perf_event_attr *attr, const struct event *leader);
 
-/* kernel.c: NULL once the event has ended. */
+/* kernel.c: nullptr once the event has ended. */
 struct event *event_with_id(uint64_t id);
 
 /* processor.c */

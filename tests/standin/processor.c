@@ -204,15 +204,14 @@ void memwatch_standin_access(const struct standin_access *access)
     memwatch_standin_burst(access, 1);
 }
 
-static void give_held(struct event *event, const void *unused)
+static void give_held(struct event *event, const void *)
 {
-    (void)unused;
     deliver_held(event);
 }
 
 void memwatch_standin_switch(void)
 {
-    for_own_rings(give_held, NULL);
+    for_own_rings(give_held, nullptr);
 }
 
 /* Newer kernels tell only a group's leader of a pause. */
@@ -221,7 +220,7 @@ static void give_trouble(struct event *event, const void *collided)
     enum event_kind kind = kind_of(&event->attr);
     struct record pause = start_record(PERF_RECORD_THROTTLE, 0),
                   drop = start_record(PERF_RECORD_LOST_SAMPLES, 0);
-    add(&pause, true, time_of(event, NULL));
+    add(&pause, true, time_of(event, nullptr));
     add(&pause, true, event->id);
     add(&pause, true, event->id);
     add(&drop, true, *(const unsigned *)collided);
@@ -242,7 +241,7 @@ static void give_totals(struct event *tick, const void *argument)
     if (kind_of(&tick->attr) != EVENT_TICK)
         return;
     struct record record = start_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
-    add(&record, tick->attr.sample_type & PERF_SAMPLE_TIME, time_of(tick, NULL));
+    add(&record, tick->attr.sample_type & PERF_SAMPLE_TIME, time_of(tick, nullptr));
     uint64_t *members = &record.body[record.header.size / 8 - 1];
     add(&record, true, 1);
     add(&record, tick->attr.read_format & PERF_FORMAT_TOTAL_TIME_ENABLED, 2000000);

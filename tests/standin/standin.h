@@ -6,14 +6,13 @@
 #ifndef STANDIN_H
 #define STANDIN_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Weak, so that a program links without the stand-in. */
 #define STANDIN_API __attribute__((visibility("default"), weak))
 
 struct standin_access {
-    const void *address; /* NULL: an operation that is no access, which only IBS tags */
+    const void *address; /* nullptr: an operation that is no access, which only IBS tags */
     uintptr_t ip;
     uint64_t data_src, latency;
     bool store, remote, in_kernel;

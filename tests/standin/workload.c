@@ -19,7 +19,7 @@
     __attribute__((noinline)) static char *name(size_t bytes)                                                \
     {                                                                                                        \
         char *block = malloc(bytes);                                                                         \
-        return block ? memset(block, 1, bytes) : NULL;                                                       \
+        return block ? memset(block, 1, bytes) : nullptr;                                                    \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -66,7 +66,7 @@ static void *use_far_memory(void *block)
     access_block(tlb_miss, block, BLOCK_BYTES, 40);
     make_noise(block);
     memwatch_standin_totals(0, 8000000);
-    return NULL;
+    return nullptr;
 }
 
 static void levels(void)
@@ -74,8 +74,8 @@ static void levels(void)
     char *blocks[] = { make_slow(BLOCK_BYTES), make_near(BLOCK_BYTES), make_cached(BLOCK_BYTES),
                        make_contended(64) };
     pthread_t worker;
-    pthread_create(&worker, NULL, use_far_memory, blocks[0]);
-    pthread_join(worker, NULL);
+    pthread_create(&worker, nullptr, use_far_memory, blocks[0]);
+    pthread_join(worker, nullptr);
     access_block(near, blocks[1], BLOCK_BYTES, 300);
     access_block(cached, blocks[2], BLOCK_BYTES, 400);
     access_block(store, blocks[2], BLOCK_BYTES, 100);
@@ -163,19 +163,19 @@ static void *join_crowd(void *block)
 {
     pthread_barrier_wait(&all_alive);
     access_block(slow, block, BLOCK_BYTES, 1);
-    return NULL;
+    return nullptr;
 }
 
 static void crowd(void)
 {
     pthread_t threads[CROWD];
     char *block = make_slow(BLOCK_BYTES);
-    pthread_barrier_init(&all_alive, NULL, CROWD);
+    pthread_barrier_init(&all_alive, nullptr, CROWD);
     for (int i = 0; i < CROWD; i++)
-        if (pthread_create(&threads[i], NULL, join_crowd, block))
+        if (pthread_create(&threads[i], nullptr, join_crowd, block))
             abort();
     for (int i = 0; i < CROWD; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     free(block);
 }
 
@@ -185,8 +185,9 @@ static int count_event_descriptors(void)
     DIR *folder = opendir("/proc/self/fd");
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
         char target[64] = "";
-        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1) > 0)
-            count += strstr(target, "standin") != NULL && strstr(target, "memfd");
+        int fd = dirfd(folder);
+        if (fd >= 0 && readlinkat(fd, entry->d_name, target, sizeof(target) - 1) > 0)
+            count += strstr(target, "standin") != nullptr && strstr(target, "memfd");
     }
     if (folder)
         closedir(folder);
@@ -197,7 +198,7 @@ static void family(void)
 {
     char *block = make_slow(BLOCK_BYTES);
     bool is_child = fork() == 0;
-    wait(NULL);
+    wait(nullptr);
     access_block(slow, block, BLOCK_BYTES, is_child ? 30 : 50);
     memwatch_standin_switch();
     printf("%d\n", count_event_descriptors());
@@ -226,7 +227,7 @@ int main(int argc, char **argv)
         return 2;
     for (int i = 0; i < 5; i++)
         *kinds[i] = (struct standin_access){ .ip = (uintptr_t)the_access,
-                                             .data_src = strtoull(argv[2 + i], NULL, 0),
+                                             .data_src = strtoull(argv[2 + i], nullptr, 0),
                                              .latency = latencies[i],
                                              .remote = kinds[i] == &slow,
                                              .store = kinds[i] == &store };

@@ -36,30 +36,26 @@ static void expect(enum mw_pattern pattern, enum mw_action action)
     mw_diagnosis_free(diagnosis);
 }
 
-static void what_caches_serve_is_left_alone(void **state)
+static void what_caches_serve_is_left_alone(void **)
 {
-    (void)state;
     share_block(1024, HIT(L3), true);
     expect(MW_PATTERN_CACHE_RESIDENT, MW_ACTION_NONE);
 }
 
-static void what_memory_serves_is_not_cached_however_small(void **state)
+static void what_memory_serves_is_not_cached_however_small(void **)
 {
-    (void)state;
     share_block(64, HIT(LOC_RAM), true);
     expect(MW_PATTERN_READ_MOSTLY, MW_ACTION_REPLICATE);
 }
 
-static void loads_alone_never_prove_that_nothing_writes(void **state)
+static void loads_alone_never_prove_that_nothing_writes(void **)
 {
-    (void)state;
     share_block(1024, HIT(LOC_RAM), false);
     expect(MW_PATTERN_SHARED, MW_ACTION_INTERLEAVE);
 }
 
-static void a_line_that_another_core_changed_counts_as_written(void **state)
+static void a_line_that_another_core_changed_counts_as_written(void **)
 {
-    (void)state;
     share_block(1024, FROM_ANOTHER_CORE, true);
     expect(MW_PATTERN_SHARED, MW_ACTION_INTERLEAVE);
 }
@@ -72,5 +68,5 @@ int main(void)
         RECORDING_TEST(loads_alone_never_prove_that_nothing_writes),
         RECORDING_TEST(a_line_that_another_core_changed_counts_as_written),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

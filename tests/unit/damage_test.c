@@ -11,9 +11,10 @@ static void write_recording(void)
     BEGIN_IMAGE(.key = 1, .flags = MW_PROCESS_TOUCHES, .period_ns = MS);
     fact(NODE_DIR "online", "0\n");
     IN_PROCESS(MODULE, module, "abcd /opt/absent", .start = 0x1000, .end = 0x9000);
-    IN_PROCESS(SITE, site, NULL, .id = 2, .kind = MW_SITE_SHARED, .depth = 2, .frames = { 0x1100, 0x1200 });
-    IN_PROCESS(SITE_TOTAL, site_total, NULL, .id = 1, .allocations = 1, .bytes = 4096);
-    IN_PROCESS(MAPPING, mapping, NULL, .start = BLOCK, .bytes = PAGE, .segment = 1, .site = 2);
+    IN_PROCESS(SITE, site, nullptr, .id = 2, .kind = MW_SITE_SHARED, .depth = 2,
+               .frames = { 0x1100, 0x1200 });
+    IN_PROCESS(SITE_TOTAL, site_total, nullptr, .id = 1, .allocations = 1, .bytes = 4096);
+    IN_PROCESS(MAPPING, mapping, nullptr, .start = BLOCK, .bytes = PAGE, .segment = 1, .site = 2);
     IN_PROCESS(MARK, mark, "solve", .time_ns = 1);
     IN_THREAD(POLICY, policy, .mode = 3, .nodes = { 1 });
     for (uint64_t i = 0; i < SAMPLES; i++) {
@@ -27,13 +28,14 @@ static void write_recording(void)
 /* Returns whether the report claims to be complete. */
 static bool report(void)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     json_auto_t *document = mw_document_load(made.dir, &(struct mw_profile_options){ 0 }, &error);
     if (!document) {
         assert_non_null(strstr(error->message, "; "));
         return false;
     }
     FILE *out = fopen("/dev/null", "we");
+    g_assert(out);
     mw_text_write(document, &(struct mw_format_options){ 0 }, out);
     mw_json_write(document, &(struct mw_format_options){ 0 }, out);
     fclose(out);
@@ -43,7 +45,8 @@ static bool report(void)
 static void replace(const char *path, const char *content, size_t bytes)
 {
     assert_int_equal(truncate(path, 0), 0);
-    assert_true(g_file_set_contents_full(path, content, (gssize)bytes, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    assert_true(
+        g_file_set_contents_full(path, content, (gssize)bytes, G_FILE_SET_CONTENTS_NONE, 0600, nullptr));
 }
 
 typedef void damager(const char *path, char *content, size_t bytes, size_t at);
@@ -52,12 +55,12 @@ static void damage_everywhere(damager *damage)
 {
     write_recording();
     assert_true(report());
-    g_autofree char *host = g_build_filename(made.dir, "run", "host", NULL);
-    g_autoptr(GDir) listing = g_dir_open(host, 0, NULL);
+    g_autofree char *host = g_build_filename(made.dir, "run", "host", nullptr);
+    g_autoptr(GDir) listing = g_dir_open(host, 0, nullptr);
     for (const char *name; (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(host, name, NULL), *content = NULL;
+        g_autofree char *path = g_build_filename(host, name, nullptr), *content = nullptr;
         size_t bytes;
-        assert_true(g_file_get_contents(path, &content, &bytes, NULL));
+        assert_true(g_file_get_contents(path, &content, &bytes, nullptr));
         for (size_t at = 0; at < bytes; at++) {
             g_autofree char *copy = g_memdup2(content, bytes);
             damage(path, copy, bytes, at);
@@ -67,9 +70,8 @@ static void damage_everywhere(damager *damage)
     assert_true(report());
 }
 
-static void cut(const char *path, char *content, size_t bytes, size_t at)
+static void cut(const char *path, char *content, size_t, size_t at)
 {
-    (void)bytes;
     replace(path, content, at);
     assert_false(report());
 }
@@ -93,21 +95,18 @@ static void flip_unnoticed(const char *path, char *content, size_t bytes, size_t
     report();
 }
 
-static void cut_at_every_byte(void **state)
+static void cut_at_every_byte(void **)
 {
-    (void)state;
     damage_everywhere(cut);
 }
 
-static void corrupted_at_every_byte(void **state)
+static void corrupted_at_every_byte(void **)
 {
-    (void)state;
     damage_everywhere(flip);
 }
 
-static void corrupted_behind_a_good_checksum(void **state)
+static void corrupted_behind_a_good_checksum(void **)
 {
-    (void)state;
     damage_everywhere(flip_unnoticed);
 }
 
@@ -118,5 +117,5 @@ int main(void)
         RECORDING_TEST(corrupted_at_every_byte),
         RECORDING_TEST(corrupted_behind_a_good_checksum),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

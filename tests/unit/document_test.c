@@ -7,7 +7,7 @@
 
 static json_t *document(void)
 {
-    return mw_document_new(analyse((struct mw_profile_options){ 0 }), NULL);
+    return mw_document_new(analyse((struct mw_profile_options){ 0 }), nullptr);
 }
 
 static void assert_field(const json_t *json, const char *key, const char *expected)
@@ -24,9 +24,8 @@ static void hardware_sample(uint64_t site, uint64_t data_src, uint64_t latency)
               .latency = latency, .flags = MW_SAMPLE_HARDWARE | MW_SAMPLE_LOAD);
 }
 
-static void hardware_samples_rank_by_latency_and_give_estimates(void **state)
+static void hardware_samples_rank_by_latency_and_give_estimates(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, .source = MW_SOURCE_PEBS, .flags = MW_PROCESS_TOUCHES);
     IN_PROCESS(EVENT, event, "mem-loads", .period = 1000);
     IN_PROCESS(SITE, site, "slow", .id = 2, .flags = MW_SITE_NAMED);
@@ -52,9 +51,8 @@ static void hardware_samples_rank_by_latency_and_give_estimates(void **state)
     assert_field(json_object_get(json_object_get(report, "run"), "levels"), "l1", "49");
 }
 
-static void the_map_shows_who_uses_which_part(void **state)
+static void the_map_shows_who_uses_which_part(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, .flags = MW_PROCESS_TOUCHES);
     fault(1, 0, 1024);
     SAMPLE(10, 0);
@@ -86,5 +84,5 @@ int main(void)
         RECORDING_TEST(hardware_samples_rank_by_latency_and_give_estimates),
         RECORDING_TEST(the_map_shows_who_uses_which_part),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -113,9 +113,8 @@ static const struct {
     { 0x0, MW_LEVEL_UNKNOWN, false },
 };
 
-static void every_vector_has_its_level(void **state)
+static void every_vector_has_its_level(void **)
 {
-    (void)state;
     for (size_t i = 0; i < sizeof(vectors) / sizeof(*vectors); i++) {
         uint64_t value = vectors[i].data_src;
         if (mw_level_of(value) != vectors[i].level || mw_level_tlb_miss(value) != vectors[i].tlb_miss)
@@ -125,9 +124,8 @@ static void every_vector_has_its_level(void **state)
     }
 }
 
-static void silence_about_the_tlb_is_not_a_hit(void **state)
+static void silence_about_the_tlb_is_not_a_hit(void **)
 {
-    (void)state;
     assert_true(mw_level_tlb_known(0x10268100142));
     assert_true(mw_level_tlb_known(0x11a50501042));
     assert_false(mw_level_tlb_known(0x205100142));  /* Nehalem */
@@ -140,5 +138,5 @@ int main(void)
         cmocka_unit_test(every_vector_has_its_level),
         cmocka_unit_test(silence_about_the_tlb_is_not_a_hit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

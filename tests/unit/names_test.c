@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-static void functions_lose_mangling_and_clone_suffixes(void **state)
+static void functions_lose_mangling_and_clone_suffixes(void **)
 {
     static const char *const cases[][3] = {
         { "solve.constprop.0.isra.0", "solve", "solve" },
@@ -23,7 +23,6 @@ static void functions_lose_mangling_and_clone_suffixes(void **state)
           "<app::Mesh as app::Run>::run", "run" },
         { "_RNvNtCs1234_3app4mesh4load", "app::mesh::load", "load" },
     };
-    (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *name = mw_name_function(cases[i][0]), *plain = mw_name_plain(name);
         assert_string_equal(name, cases[i][1]);
@@ -31,7 +30,7 @@ static void functions_lose_mangling_and_clone_suffixes(void **state)
     }
 }
 
-static void variables_keep_their_symbol(void **state)
+static void variables_keep_their_symbol(void **)
 {
     static const char *const cases[][2] = {
         { "table.12", "table" },
@@ -40,7 +39,6 @@ static void variables_keep_their_symbol(void **state)
         { "_ZN3sim5cellsE", "sim::cells" },
         { "__fields_MOD_density", "__fields_MOD_density" },
     };
-    (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *name = mw_name_variable(cases[i][0]);
         assert_string_equal(name, cases[i][1]);
@@ -53,5 +51,5 @@ int main(void)
         cmocka_unit_test(functions_lose_mangling_and_clone_suffixes),
         cmocka_unit_test(variables_keep_their_symbol),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

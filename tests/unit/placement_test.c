@@ -11,7 +11,7 @@ static void expect(unsigned nodes, const char *expected)
     static const char causes[MW_CAUSES + 1] = "-fpri";
     const struct mw_object *object =
         analyse((struct mw_profile_options){ .nodes = nodes })->objects->pdata[0];
-    g_autoptr(GString) found = g_string_new(NULL);
+    g_autoptr(GString) found = g_string_new(nullptr);
     for (size_t i = 0; i < object->count; i++) {
         const struct mw_access *access = &object->accesses[i];
         g_string_append_printf(found, "%s%d>%c%c", i ? " " : "", access->cpu_node,
@@ -21,9 +21,8 @@ static void expect(unsigned nodes, const char *expected)
     assert_string_equal(found->str, expected);
 }
 
-static void the_latest_fault_places_a_page_for_any_node_count(void **state)
+static void the_latest_fault_places_a_page_for_any_node_count(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     fault(1, 0, 8);
     thread(3);
@@ -36,9 +35,8 @@ static void the_latest_fault_places_a_page_for_any_node_count(void **state)
     expect(0, "0>0f 0>1f 0>0f");
 }
 
-static void a_huge_page_is_placed_whole(void **state)
+static void a_huge_page_is_placed_whole(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     thread(1);
     IN_THREAD(TOUCH, touch, .start = BLOCK + 7 * PAGE, .bytes = PAGE, .page_bytes = 512 * PAGE);
@@ -49,9 +47,8 @@ static void a_huge_page_is_placed_whole(void **state)
     assert_int_equal(made.profile->inferred, 1);
 }
 
-static void moved_pages_keep_their_node(void **state)
+static void moved_pages_keep_their_node(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     fault(1, 0, 4);
     IN_THREAD(TOUCH, touch, .time_ns = 9 * MS, .start = BLOCK, .bytes = 4 * PAGE,
@@ -62,9 +59,8 @@ static void moved_pages_keep_their_node(void **state)
     expect(4, "0>2f");
 }
 
-static void a_read_counts_only_where_no_fault_does(void **state)
+static void a_read_counts_only_where_no_fault_does(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     fault(1, 0, 1);
     thread(1);
@@ -76,9 +72,8 @@ static void a_read_counts_only_where_no_fault_does(void **state)
     expect(4, "2>0f 2>1i");
 }
 
-static void lost_faults_are_bridged(void **state)
+static void lost_faults_are_bridged(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     fault(1, 50, 1);
     SAMPLE(90, 49);
@@ -89,9 +84,8 @@ static void lost_faults_are_bridged(void **state)
     expect(4, "0>1i");
 }
 
-static void lost_faults_are_not_guessed_where_threads_take_turns(void **state)
+static void lost_faults_are_not_guessed_where_threads_take_turns(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     for (unsigned slot = 0; slot < 2; slot++) {
         thread(slot);
@@ -105,9 +99,8 @@ static void lost_faults_are_not_guessed_where_threads_take_turns(void **state)
     expect(4, "1>1f 1>?-");
 }
 
-static void old_pages_are_recycled_unless_the_allocator_just_touched_them(void **state)
+static void old_pages_are_recycled_unless_the_allocator_just_touched_them(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     fault(1, 0, 1);
     fault(99, 1, 1);
@@ -117,11 +110,10 @@ static void old_pages_are_recycled_unless_the_allocator_just_touched_them(void *
     expect(2, "1>0r 1>0f");
 }
 
-static void a_stack_is_its_threads_own_whatever_lay_there_before(void **state)
+static void a_stack_is_its_threads_own_whatever_lay_there_before(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
-    IN_PROCESS(SITE, site, NULL, .id = 1, .kind = MW_SITE_STACK, .depth = 1);
+    IN_PROCESS(SITE, site, nullptr, .id = 1, .kind = MW_SITE_STACK, .depth = 1);
     fault(1, 1000, 1);
     fault(50, 1023, 1);
     thread(1);
@@ -130,9 +122,8 @@ static void a_stack_is_its_threads_own_whatever_lay_there_before(void **state)
     expect(2, "1>1i 1>1i");
 }
 
-static void a_child_inherits_pages_until_it_writes(void **state)
+static void a_child_inherits_pages_until_it_writes(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     thread(2);
     fault(1, 0, 2);
@@ -145,9 +136,8 @@ static void a_child_inherits_pages_until_it_writes(void **state)
     expect(4, "1>2f 1>1f");
 }
 
-static void faults_after_a_short_lived_fork_move_nothing(void **state)
+static void faults_after_a_short_lived_fork_move_nothing(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     fault(1, 0, 2);
     thread(1);
@@ -160,15 +150,14 @@ static void faults_after_a_short_lived_fork_move_nothing(void **state)
     expect(4, "1>1f 1>0f");
 }
 
-static void a_segment_is_one_object_placed_by_its_earliest_touch(void **state)
+static void a_segment_is_one_object_placed_by_its_earliest_touch(void **)
 {
-    (void)state;
     for (uint64_t rank = 0; rank < 2; rank++) {
         uint64_t first_page = 100 * rank;
         BEGIN_IMAGE(.key = 1 + rank, .time_ns = rank, .rank_plus_1 = 3 + rank, PREDICTING);
         IN_PROCESS(SITE, site, rank ? "/dev/shm/b" : "/dev/shm/a", .id = 2, .kind = MW_SITE_SHARED);
-        IN_PROCESS(SITE_TOTAL, site_total, NULL, .id = 2, .allocations = 1, .bytes = 2 * PAGE);
-        IN_PROCESS(MAPPING, mapping, NULL, .start = BLOCK + first_page * PAGE, .bytes = 2 * PAGE,
+        IN_PROCESS(SITE_TOTAL, site_total, nullptr, .id = 2, .allocations = 1, .bytes = 2 * PAGE);
+        IN_PROCESS(MAPPING, mapping, nullptr, .start = BLOCK + first_page * PAGE, .bytes = 2 * PAGE,
                    .segment = 7, .site = 2);
         fault(1, first_page + rank, 1);
         fault(2, first_page + !rank, 1);
@@ -178,9 +167,8 @@ static void a_segment_is_one_object_placed_by_its_earliest_touch(void **state)
     assert_int_equal(((struct mw_object *)made.profile->objects->pdata[0])->bytes, 2 * PAGE);
 }
 
-static void processes_take_the_lowest_free_slot(void **state)
+static void processes_take_the_lowest_free_slot(void **)
 {
-    (void)state;
     const uint64_t starts_ms[] = { 0, 10, 15, 30 }, ends_ms[] = { 99, 20, 99, 99 };
     for (uint64_t i = 0; i < 4; i++) {
         BEGIN_IMAGE(.key = 1 + i, .time_ns = starts_ms[i] * MS, PREDICTING);
@@ -201,23 +189,20 @@ static void pin_threads(uint64_t cpus_allowed, uint64_t last_cpu)
     }
 }
 
-static void threads_pinned_to_one_cpu_belong_together(void **state)
+static void threads_pinned_to_one_cpu_belong_together(void **)
 {
-    (void)state;
     pin_threads(8, 2);
     expect(2, "0>0f 0>0f 1>0f");
 }
 
-static void a_run_confined_to_one_cpu_is_not_pinned(void **state)
+static void a_run_confined_to_one_cpu_is_not_pinned(void **)
 {
-    (void)state;
     pin_threads(1, 6);
     expect(4, "0>0f 1>0f 2>0f");
 }
 
-static void policies_override_first_touch(void **state)
+static void policies_override_first_touch(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     fact(NODE_DIR "online", "0\n");
     thread(1);
@@ -246,27 +231,24 @@ static void measure(const char *balancing)
     SAMPLE(5, 1, .cpu = 0);
 }
 
-static void an_unanswered_page_is_unknown_unless_its_fault_settles_it(void **state)
+static void an_unanswered_page_is_unknown_unless_its_fault_settles_it(void **)
 {
-    (void)state;
     measure("0\n");
     expect(0, "1>1f 1>0f 0>?i");
     assert_int_equal(made.profile->nodes->placement, MW_PLACEMENT_MEASURED);
 }
 
-static void with_balancing_no_fault_settles_a_page(void **state)
+static void with_balancing_no_fault_settles_a_page(void **)
 {
-    (void)state;
     measure("1\n");
     expect(0, "1>1f 1>?f 0>?i");
 }
 
-static void without_nodes_or_touches_nothing_shows_as_zero(void **state)
+static void without_nodes_or_touches_nothing_shows_as_zero(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, .source = MW_SOURCE_SIGNAL);
     SAMPLE(5, 0);
-    json_auto_t *document = mw_document_new(analyse((struct mw_profile_options){ .nodes = 4 }), NULL);
+    json_auto_t *document = mw_document_new(analyse((struct mw_profile_options){ .nodes = 4 }), nullptr);
     json_t *run = json_object_get(document, "run"),
            *object = json_array_get(json_object_get(document, "objects"), 0);
     assert_string_equal(mw_json_text(run, "placement"), "unknown");
@@ -276,9 +258,8 @@ static void without_nodes_or_touches_nothing_shows_as_zero(void **state)
                            "perf_event_paranoid"));
 }
 
-static void a_window_or_phase_selects_samples(void **state)
+static void a_window_or_phase_selects_samples(void **)
 {
-    (void)state;
     BEGIN_IMAGE(.key = 1, PREDICTING);
     IN_PROCESS(MARK, mark, "solve", .time_ns = 30 * MS);
     IN_PROCESS(MARK, mark, "save", .time_ns = 90 * MS);
@@ -312,5 +293,5 @@ int main(void)
         RECORDING_TEST(without_nodes_or_touches_nothing_shows_as_zero),
         RECORDING_TEST(a_window_or_phase_selects_samples),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -26,7 +26,7 @@ MW_HIDDEN struct mw_process mw_process;
     void name(char *, uintptr_t);                                                                            \
     __asm__(".text; .fill 80, 1, 0x90; " #name ": " code "; ud2")
 
-static _Alignas(4096) __attribute__((used)) char global_page[4096];
+static alignas(4096) __attribute__((used)) char global_page[4096];
 static __attribute__((used)) uintptr_t word;
 static __attribute__((used)) int32_t indices[8] = { 5, 5, 5, 5, 5, 5, 5, 5 };
 
@@ -132,7 +132,7 @@ static void run(void (*piece)(char *, uintptr_t), int protection)
     if (!sigsetjmp(stopped, 1))
         piece(page, (uintptr_t)page - mw_arch_thread_pointer());
     for (size_t i = 0; i < MW_COUNT(signals); i++)
-        sigaction(signals[i], &before[i], NULL);
+        sigaction(signals[i], &before[i], nullptr);
 }
 
 static void expect_true_address(void (*piece)(char *, uintptr_t), unsigned flags)
@@ -147,9 +147,8 @@ static void expect_true_address(void (*piece)(char *, uintptr_t), unsigned flags
     assert_int_equal(sample.flags & 0xff, flags);
 }
 
-static void finished_accesses_match_the_processor(void **state)
+static void finished_accesses_match_the_processor(void **)
 {
-    (void)state;
     expect_true_address(base_only, MW_SAMPLE_LOAD);
     expect_true_address(base_index_scale, MW_SAMPLE_LOAD);
     expect_true_address(high_registers, MW_SAMPLE_STORE);
@@ -167,9 +166,8 @@ static void finished_accesses_match_the_processor(void **state)
     expect_true_address(fused_compare, MW_SAMPLE_LOAD);
 }
 
-static void an_overwritten_register_is_worked_out_again(void **state)
+static void an_overwritten_register_is_worked_out_again(void **)
 {
-    (void)state;
     expect_true_address(index_worked_out, MW_SAMPLE_LOAD);
     expect_true_address(base_copied, MW_SAMPLE_LOAD);
     expect_true_address(base_spilled, MW_SAMPLE_LOAD);
@@ -177,9 +175,8 @@ static void an_overwritten_register_is_worked_out_again(void **state)
     expect_true_address(index_past_join, MW_SAMPLE_LOAD | MW_SAMPLE_FORWARD);
 }
 
-static void the_way_to_a_join_is_told_from_the_registers(void **state)
+static void the_way_to_a_join_is_told_from_the_registers(void **)
 {
-    (void)state;
     expect_true_address(guard_passed, MW_SAMPLE_LOAD | MW_SAMPLE_STORE | MW_SAMPLE_ATOMIC);
     expect_true_address(compare_taken, MW_SAMPLE_LOAD);
     expect_true_address(before_return, MW_SAMPLE_LOAD | MW_SAMPLE_STORE | MW_SAMPLE_FORWARD);
@@ -187,27 +184,24 @@ static void the_way_to_a_join_is_told_from_the_registers(void **state)
     assert_not_in_range(sample.address, (uintptr_t)page, (uintptr_t)page + 4095);
 }
 
-static void a_prefetch_is_a_load(void **state)
+static void a_prefetch_is_a_load(void **)
 {
-    (void)state;
     run(prefetch, PROT_READ);
     assert_int_equal(sample.address, (uintptr_t)page + 8);
     assert_int_equal(sample.flags & 0xff, MW_SAMPLE_LOAD);
 }
 
-static void only_a_store_to_the_same_place_marks_a_load(void **state)
+static void only_a_store_to_the_same_place_marks_a_load(void **)
 {
-    (void)state;
     run(spilled_update, PROT_READ);
     assert_true(sample.address == (uintptr_t)page && (sample.flags & MW_SAMPLE_LINE_STORED));
     run(spilled_copy, PROT_READ);
     assert_true(sample.address == (uintptr_t)page && !(sample.flags & MW_SAMPLE_LINE_STORED));
 }
 
-static void an_interrupted_copy_gives_both_its_addresses(void **state)
+static void an_interrupted_copy_gives_both_its_addresses(void **)
 {
     unsigned loads = 0, stores = 0;
-    (void)state;
     for (int i = 0; i < 64; i++) {
         run(copy, PROT_READ | PROT_WRITE);
         if (!registers[MW_REG_CX]) /* some processors finish a short copy in one step */
@@ -220,33 +214,30 @@ static void an_interrupted_copy_gives_both_its_addresses(void **state)
     assert_true(loads > 8 && stores > 8);
 }
 
-static void what_touches_nothing_known_gets_no_address(void **state)
+static void what_touches_nothing_known_gets_no_address(void **)
 {
     void (*pieces[])(char *, uintptr_t) = { load_then_division, load_then_lost_base, load_address, wide_nop,
                                             lost_before_another };
-    (void)state;
     for (size_t i = 0; i < MW_COUNT(pieces); i++) {
         run(pieces[i], PROT_READ | PROT_WRITE);
         assert_int_equal(sample.address, 0);
     }
 }
 
-static void a_gathers_index_is_worked_out_again(void **state)
+static void a_gathers_index_is_worked_out_again(void **)
 {
     void (*pieces[])(char *, uintptr_t) = { gather_loaded, gather_negative, gather_worked_out,
                                             gather_of_pointers, gather_constant_far_above };
-    (void)state;
     if (!__builtin_cpu_supports("avx2"))
         skip();
     for (size_t i = 0; i < MW_COUNT(pieces); i++)
         expect_true_address(pieces[i], MW_SAMPLE_LOAD | MW_SAMPLE_REPLAYED);
 }
 
-static void an_access_without_an_address_is_marked(void **state)
+static void an_access_without_an_address_is_marked(void **)
 {
     void (*pieces[])(char *, uintptr_t) = { lost_before_another, gather_shuffled,
                                             gather_stepped_out_of_sight };
-    (void)state;
     for (size_t i = 0; i < (__builtin_cpu_supports("avx2") ? MW_COUNT(pieces) : 1); i++) {
         run(pieces[i], PROT_READ | PROT_WRITE);
         assert_int_equal(sample.address, 0);
@@ -264,9 +255,8 @@ static void expect_next_access(void (*piece)(char *, uintptr_t), uintptr_t offse
     assert_int_equal(sample.flags & 0xff, MW_SAMPLE_LOAD | how);
 }
 
-static void a_stale_register_is_never_used(void **state)
+static void a_stale_register_is_never_used(void **)
 {
-    (void)state;
     expect_next_access(chase, (3 + 5) * 4 * 8, MW_SAMPLE_FORWARD);
     expect_next_access(jump_target, 3 * 24 + 4, MW_SAMPLE_FORWARD);
     expect_next_access(remainder_as_index, 7 * 8, MW_SAMPLE_FORWARD);
@@ -289,8 +279,8 @@ int main(void)
         cmocka_unit_test(an_access_without_an_address_is_marked),
         cmocka_unit_test(a_stale_register_is_never_used),
     };
-    page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    page = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
     decoder.thread_pointer = mw_arch_thread_pointer();
-    sigaltstack(&(stack_t){ signal_stack, 0, sizeof(signal_stack) }, NULL);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    sigaltstack(&(stack_t){ signal_stack, 0, sizeof(signal_stack) }, nullptr);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -13,14 +13,12 @@
 #define MODEL_BLOCKS 600
 #define RANGE_PAGES 256
 
-void mw_journal_add(int kind, const void *record, size_t fields, const char *text)
+void mw_journal_add(int, const void *, size_t, const char *)
 {
-    (void)kind, (void)record, (void)fields, (void)text;
 }
 
-void mw_totals_want(uint32_t site)
+void mw_totals_want(uint32_t)
 {
-    (void)site;
 }
 
 static unsigned short seed[3];
@@ -35,7 +33,7 @@ static const struct mw_block *model_find(const struct mw_block *model, uintptr_t
     for (const struct mw_block *block = model; block < model + MODEL_BLOCKS; block++)
         if (block->bytes && block->start < start + bytes && start < block->start + block->bytes)
             return block;
-    return NULL;
+    return nullptr;
 }
 
 static void assert_same(const struct mw_block *found, const struct mw_block *expected)
@@ -50,7 +48,7 @@ static void check_address(struct mw_blocks *blocks, const struct mw_block *model
 {
     struct mw_block found = { 0, 0, 0, 0 };
     const struct mw_block *expected = model_find(model, address, 1);
-    assert_int_equal(mw_blocks_find(blocks, address, &found), expected != NULL);
+    assert_int_equal(mw_blocks_find(blocks, address, &found), expected != nullptr);
     if (expected)
         assert_same(&found, expected);
 }
@@ -60,7 +58,7 @@ static void run_history(unsigned size_bits)
 {
     struct mw_blocks *blocks = mw_map(sizeof(*blocks));
     struct mw_block model[MODEL_BLOCKS] = { { 0, 0, 0, 0 } }, found = { 0, 0, 0, 0 };
-    struct mw_arena arena = { NULL, NULL };
+    struct mw_arena arena = { nullptr, nullptr };
     uint64_t space = (uint64_t)128 << size_bits, base = ((uint64_t)1 << 46) - space / 2;
     for (unsigned step = 0; step < 6000; step++) {
         struct mw_block *entry = &model[below(MODEL_BLOCKS)], was = *entry;
@@ -83,19 +81,17 @@ static void run_history(unsigned size_bits)
     }
 }
 
-static void blocks_match_the_model(void **state)
+static void blocks_match_the_model(void **)
 {
     static const unsigned size_bits[] = { 4, 6, 9, 13, 18, 24, 31, 38 };
-    (void)state;
     for (size_t i = 0; i < MW_COUNT(size_bits); i++) {
         seed[0] = i;
         run_history(size_bits[i]);
     }
 }
 
-static void a_wrapped_stamp_never_makes_a_new_block_old(void **state)
+static void a_wrapped_stamp_never_makes_a_new_block_old(void **)
 {
-    (void)state;
     for (unsigned i = 0; i < 10000; i++) {
         uint64_t sample = ((uint64_t)5 << MW_SMALL_STAMP_BITS) - below(2000), now = sample + 1 + below(4000);
         uint64_t born = now - below(8000);
@@ -115,10 +111,9 @@ static uint32_t buried_site(struct mw_graves *graves, uintptr_t address, uint64_
     return 0;
 }
 
-static void a_grave_answers_only_for_its_life(void **state)
+static void a_grave_answers_only_for_its_life(void **)
 {
     static struct mw_graves graves;
-    (void)state;
     for (unsigned i = 0; i < 1000; i++)
         mw_graves_add(&graves, (struct mw_block){ 4096, 8192, 10 * i, i }, 10 * i + 5);
     assert_int_equal(buried_site(&graves, 5000, 9903), 990);
@@ -127,7 +122,7 @@ static void a_grave_answers_only_for_its_life(void **state)
     assert_int_equal(buried_site(&graves, 100, 9903), 0);
 }
 
-static void a_rough_birth_is_never_dated_early(void **state)
+static void a_rough_birth_is_never_dated_early(void **)
 {
     enum {
         EPOCHS = 140000
@@ -135,7 +130,6 @@ static void a_rough_birth_is_never_dated_early(void **state)
     static struct mw_epochs epochs;
     static struct mw_block born[EPOCHS];
     static uint64_t stamps[EPOCHS];
-    (void)state;
     assert_false(
         mw_block_is_rough(&(struct mw_block){ 4096, 4096, mw_stamp_now(), 1 })); /* a small mapping */
     mw_epochs_turn(&epochs, 7);
@@ -160,10 +154,9 @@ static bool runs_out_of_readings(struct mw_epochs *epochs)
     return false;
 }
 
-static void missed_samples_bring_the_clock_back_for_a_while(void **state)
+static void missed_samples_bring_the_clock_back_for_a_while(void **)
 {
     static struct mw_epochs epochs;
-    (void)state;
     uint64_t before = mw_stamp_now();
     assert_true(runs_out_of_readings(&epochs));
     for (unsigned i = 0; i < 10; i++)
@@ -176,10 +169,9 @@ static void missed_samples_bring_the_clock_back_for_a_while(void **state)
     assert_true(runs_out_of_readings(&epochs));
 }
 
-static void ranges_match_the_model(void **state)
+static void ranges_match_the_model(void **)
 {
-    uint32_t model[RANGE_PAGES] = { 0 };
-    (void)state;
+    uint32_t model[RANGE_PAGES] = {};
     for (uint32_t step = 1; step < 2000; step++) {
         uintptr_t first = below(RANGE_PAGES), last = first + below(RANGE_PAGES - first) / (1 + below(20));
         struct mw_range range = {
@@ -188,7 +180,7 @@ static void ranges_match_the_model(void **state)
         if (range.object.site)
             mw_ranges_add(&range);
         else
-            mw_ranges_remove(range.start, range.end, NULL);
+            mw_ranges_remove(range.start, range.end, nullptr);
         for (uintptr_t page = 0; page < RANGE_PAGES; page++) {
             struct mw_range found;
             if (page >= first && page <= last)
@@ -209,5 +201,5 @@ int main(void)
         cmocka_unit_test(missed_samples_bring_the_clock_back_for_a_while),
         cmocka_unit_test(ranges_match_the_model),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

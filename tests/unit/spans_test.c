@@ -17,7 +17,7 @@ struct range {
 static void check_point(struct mw_spans *spans, const struct range *ranges, int count, uint64_t address,
                         uint64_t time)
 {
-    const struct range *latest = NULL, *earliest = NULL;
+    const struct range *latest = nullptr, *earliest = nullptr;
     for (const struct range *range = ranges; range < ranges + count; range++) {
         if (address < range->start || address >= range->end)
             continue;
@@ -30,13 +30,12 @@ static void check_point(struct mw_spans *spans, const struct range *ranges, int 
     assert_ptr_equal(mw_spans_earliest(spans, address, time), earliest);
 }
 
-static void agrees_with_a_linear_search(void **state)
+static void agrees_with_a_linear_search(void **)
 {
-    (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct range ranges[70];
     for (int count = 0; count < (int)G_N_ELEMENTS(ranges); count++) {
-        struct mw_spans *spans = NULL;
+        struct mw_spans *spans = nullptr;
         for (int i = 0; i < count; i++) {
             uint64_t start = g_rand_int_range(random, 0, SPACE),
                      bytes = g_rand_int_range(random, 0, i % 3 ? 9 : SPACE);
@@ -52,7 +51,7 @@ static void agrees_with_a_linear_search(void **state)
 
 static void finds_the_nearest_range_within_bounds(void **state)
 {
-    struct mw_spans *spans = NULL;
+    struct mw_spans *spans = nullptr;
     mw_spans_add(&spans, 10, 10, 0, state);
     mw_spans_add(&spans, 50, 10, 0, state);
     assert_int_equal(mw_spans_nearest(spans, 25, 0, 100), 19);
@@ -70,5 +69,5 @@ int main(void)
         cmocka_unit_test(agrees_with_a_linear_search),
         cmocka_unit_test(finds_the_nearest_range_within_bounds),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

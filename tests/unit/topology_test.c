@@ -31,35 +31,37 @@ static void unpack(const char *name)
     if (access(archive, R_OK) != 0)
         skip();
     char *command[] = { "tar",         "xf",       archive, "-C", made.dir, "--strip-components=1",
-                        "--wildcards", "*/node/*", NULL };
-    assert_true(g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL));
+                        "--wildcards", "*/node/*", nullptr };
+    assert_true(g_spawn_sync(nullptr, command, nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, nullptr,
+                             nullptr, nullptr, nullptr));
 }
 
 static char *read_fact(const char *name, int node, char **path)
 {
-    *path = node < 0 ? g_strconcat(NODE_DIR, name, NULL) : g_strdup_printf(NODE_DIR "node%d/%s", node, name);
-    g_autofree char *unpacked = g_strconcat(made.dir, *path, NULL);
-    char *content = NULL;
-    g_file_get_contents(unpacked, &content, NULL, NULL);
+    *path =
+        node < 0 ? g_strconcat(NODE_DIR, name, nullptr) : g_strdup_printf(NODE_DIR "node%d/%s", node, name);
+    g_autofree char *unpacked = g_strconcat(made.dir, *path, nullptr);
+    char *content = nullptr;
+    g_file_get_contents(unpacked, &content, nullptr, nullptr);
     return content;
 }
 
 /* Returns the file's first number, or -1. */
 static long copy_fact(const char *name, int node)
 {
-    g_autofree char *path = NULL, *content = read_fact(name, node, &path);
+    g_autofree char *path = nullptr, *content = read_fact(name, node, &path);
     if (content)
         fact(path, content);
-    return content && g_ascii_isdigit(*content) ? strtol(content, NULL, 10) : -1;
+    return content && g_ascii_isdigit(*content) ? strtol(content, nullptr, 10) : -1;
 }
 
 /* The synthetic machine has a cpumap only, where a kernel always gives a cpulist too. */
 static long first_cpu_of(int node)
 {
     long cpu = copy_fact("cpulist", node);
-    g_autofree char *path = NULL, *map = read_fact("cpumap", node, &path);
+    g_autofree char *path = nullptr, *map = read_fact("cpumap", node, &path);
     if (cpu >= 0 || !map ||
-        (cpu = ffsl(strtol(strrchr(map, ',') ? strrchr(map, ',') + 1 : map, NULL, 16)) - 1) < 0)
+        (cpu = ffsl(strtol(strrchr(map, ',') ? strrchr(map, ',') + 1 : map, nullptr, 16)) - 1) < 0)
         return cpu;
     g_autofree char *list_path = g_strdup_printf(NODE_DIR "node%d/cpulist", node),
                     *list = g_strdup_printf("%ld", cpu);
@@ -80,9 +82,9 @@ static void describe_machine(long first_cpus[MW_MAX_NODES + 1])
 
 static char *text_of(const struct mw_profile *profile)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t bytes;
-    json_auto_t *document = mw_document_new(profile, NULL);
+    json_auto_t *document = mw_document_new(profile, nullptr);
     FILE *out = open_memstream(&text, &bytes);
     mw_text_write(document, &(struct mw_format_options){ 0 }, out);
     fclose(out);
@@ -91,7 +93,7 @@ static char *text_of(const struct mw_profile *profile)
 
 static void check_report(const struct machine *machine, const struct mw_profile *profile)
 {
-    g_autoptr(GString) ids = g_string_new(NULL);
+    g_autoptr(GString) ids = g_string_new(nullptr);
     for (unsigned i = 0; i < profile->nodes->count; i++)
         g_string_append_printf(ids, "%s%u", i ? " " : "", profile->nodes->list[i].id);
     assert_string_equal(ids->str, machine->ids);
@@ -129,5 +131,5 @@ int main(void)
     for (size_t i = 0; i < G_N_ELEMENTS(machines); i++)
         tests[i] = (struct CMUnitTest){ machines[i].name, gives_a_sensible_report, make_folder, remove_folder,
                                         &machines[i] };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -15,7 +15,7 @@ static double counted_part(int64_t loop_turns, double speedup)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct mw_traffic_counter *counter = mw_traffic_begin();
-    struct mw_object object = { 0 };
+    struct mw_object object = {};
     int64_t made = 0;
     for (unsigned i = 0; i < SAMPLES; i++) {
         int64_t before = made % loop_turns;
@@ -30,21 +30,18 @@ static double counted_part(int64_t loop_turns, double speedup)
     return object.traffic.accesses / (double)made;
 }
 
-static void a_long_loop_is_counted(void **state)
+static void a_long_loop_is_counted(void **)
 {
-    (void)state;
     assert_float_equal(counted_part(20 * TURNS_A_SAMPLE, 1), 1, 0.02);
 }
 
-static void so_it_is_while_the_machine_changes_speed(void **state)
+static void so_it_is_while_the_machine_changes_speed(void **)
 {
-    (void)state;
     assert_float_equal(counted_part(20 * TURNS_A_SAMPLE, 2.2), 1, 0.05);
 }
 
-static void a_loop_that_begins_again_many_times_between_samples_is_not(void **state)
+static void a_loop_that_begins_again_many_times_between_samples_is_not(void **)
 {
-    (void)state;
     for (int64_t turns = 1000; turns < TURNS_A_SAMPLE / 10; turns += 777) {
         assert_true(counted_part(turns, 1) == 0);
         assert_true(counted_part(turns, 2.2) == 0);
@@ -58,5 +55,5 @@ int main(void)
         cmocka_unit_test(so_it_is_while_the_machine_changes_speed),
         cmocka_unit_test(a_loop_that_begins_again_many_times_between_samples_is_not),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

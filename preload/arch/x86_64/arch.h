@@ -2,7 +2,6 @@
 #ifndef MW_ARCH_H
 #define MW_ARCH_H
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
 

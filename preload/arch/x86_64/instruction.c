@@ -249,7 +249,7 @@ unsigned mw_instruction_measure(const uint8_t *code, size_t bytes, uintptr_t ip,
 {
     ZydisDecoder decoder = decoder_for(true);
     ZydisDecodedInstruction decoded;
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, bytes, &decoded)))
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code, bytes, &decoded)))
         return 0;
     *target = target_of(&decoded, ip);
     return decoded.length;
@@ -257,15 +257,13 @@ unsigned mw_instruction_measure(const uint8_t *code, size_t bytes, uintptr_t ip,
 
 #else
 
-void mw_instruction_decode(const uint8_t *code, size_t bytes, uintptr_t ip, struct mw_instruction *out)
+void mw_instruction_decode(const uint8_t *, size_t, uintptr_t ip, struct mw_instruction *out)
 {
-    (void)code, (void)bytes;
     *out = (struct mw_instruction){ .ip = ip, .operation = MW_OP_INVALID };
 }
 
-unsigned mw_instruction_measure(const uint8_t *code, size_t bytes, uintptr_t ip, uintptr_t *target)
+unsigned mw_instruction_measure(const uint8_t *, size_t, uintptr_t, uintptr_t *)
 {
-    (void)code, (void)bytes, (void)ip, (void)target;
     return 0;
 }
 

@@ -194,11 +194,11 @@ struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, const u
         loop++;
     if (loop == end) {
         if (!is_hot || !mw_module_at(ip)) /* code outside any module may be rewritten */
-            return NULL;
+            return nullptr;
         loop = &loops->kept[loops->found++ % MW_LOOPS_KEPT];
         *loop = examine(code, registers);
     }
-    return loop->head ? loop : NULL;
+    return loop->head ? loop : nullptr;
 }
 
 static bool is_erratic(const struct mw_loop *loop, unsigned operand)

@@ -26,7 +26,7 @@ struct mw_loops {
     struct mw_loop kept[MW_LOOPS_KEPT];
 };
 
-/* The innermost loop around the sample, or NULL. Call once for each sample. */
+/* The innermost loop around the sample, or nullptr. Call once for each sample. */
 struct mw_loop *mw_loop_at(struct mw_loops *loops, struct mw_code *code, const uint64_t *registers);
 /* Sets the sample's fields for a loop with a counter. Call once it has its address. */
 void mw_loop_follow(struct mw_loop *loop, struct mw_code *code, const uint64_t *registers,

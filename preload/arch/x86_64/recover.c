@@ -105,7 +105,7 @@ void mw_recover_gather(struct mw_search *search, struct mw_instruction gather)
     before.lane = mw_search_choose(search, MW_MACHINE_LANES);
     if (take_lane(search, &before, gather))
         return;
-    const struct mw_loop *loop = search->loop && gather.ip >= search->loop->head ? search->loop : NULL;
+    const struct mw_loop *loop = search->loop && gather.ip >= search->loop->head ? search->loop : nullptr;
     mw_vectors_recall(&before, loop, &search->decoder->code, gather.ip);
     if (take_lane(search, &before, gather))
         return;

@@ -12,7 +12,7 @@
 struct mw_search {
     struct mw_decoder *decoder;
     const uint64_t *registers;
-    struct mw_loop *loop; /* NULL unless the sample is in one */
+    struct mw_loop *loop; /* nullptr unless the sample is in one */
     struct mw_machine machine;
     struct mw_sample_record *sample;
 };

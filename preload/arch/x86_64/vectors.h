@@ -4,7 +4,8 @@
 
 #include "loop.h"
 
-/* Adds to what a machine at `ip` knows, reading memory as it is now. `loop` is the one around it, or NULL. */
+/* Adds to what a machine at `ip` knows, reading memory as it is now. `loop` is the one around it, or nullptr.
+ */
 void mw_vectors_recall(struct mw_machine *machine, const struct mw_loop *loop, struct mw_code *code,
                        uintptr_t ip);
 

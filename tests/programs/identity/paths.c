@@ -84,7 +84,7 @@ INLINING static void inner_step(void)
 
 INLINING static void outer_step(void)
 {
-    kept[14] = NULL;
+    kept[14] = nullptr;
     inner_step();
 }
 
@@ -109,5 +109,5 @@ int main(void)
     kept[12] = make_grid();
     outer_step();
     in_parallel();
-    return kept[0] == NULL;
+    return kept[0] == nullptr;
 }

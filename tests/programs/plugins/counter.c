@@ -10,13 +10,13 @@ static int threads, unmappings;
 int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *), void *argument)
 {
     threads++;
-    return ((__typeof__(&pthread_create))dlsym(RTLD_NEXT, "pthread_create"))(thread, attr, routine, argument);
+    return ((typeof(&pthread_create))dlsym(RTLD_NEXT, "pthread_create"))(thread, attr, routine, argument);
 }
 
 int munmap(void *start, size_t bytes)
 {
     unmappings++;
-    return ((__typeof__(&munmap))dlsym(RTLD_NEXT, "munmap"))(start, bytes);
+    return ((typeof(&munmap))dlsym(RTLD_NEXT, "munmap"))(start, bytes);
 }
 
 __attribute__((destructor)) static void show(void)

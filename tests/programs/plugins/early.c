@@ -19,5 +19,5 @@ __attribute__((constructor)) static void start_early(void)
     /* The first makes the first allocation of the process, under a lock that the second needs. */
     bindtextdomain("early", "/one");
     bindtextdomain("early", "/two");
-    join(spawn(early_block, NULL));
+    join(spawn(early_block, nullptr));
 }

@@ -10,7 +10,7 @@
 #define NAMED(prefix, name) JOINED(prefix, name)
 
 static char NAMED(table_, TWIN)[65536];
-static __thread char plugin_local[4096];
+static thread_local char plugin_local[4096];
 
 static APART void *NAMED(block_of_, TWIN)(void)
 {
