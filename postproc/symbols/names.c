@@ -4,9 +4,25 @@
 #include <libiberty/demangle.h>
 #include <string.h>
 
+#define MOST_CUT_BYTES 1024
+
+/* libiberty cannot read all C++20 constraints. They lie in template arguments, which the name can do without.
+ */
+static char *demangle_before_arguments(const char *symbol)
+{
+    char *demangled = nullptr;
+    for (int cut = (int)strnlen(symbol, MOST_CUT_BYTES); cut > 0 && !demangled; cut--) {
+        g_autofree char *closed = symbol[cut] == 'I' ? g_strdup_printf("%.*sE", cut, symbol) : nullptr;
+        demangled = closed ? cplus_demangle(closed, DMGL_GNU_V3) : nullptr;
+    }
+    return demangled;
+}
+
 static char *demangle(const char *symbol)
 {
     char *demangled = symbol[0] == '_' ? cplus_demangle(symbol, DMGL_AUTO) : nullptr;
+    if (!demangled && g_str_has_prefix(symbol, "_Z"))
+        demangled = demangle_before_arguments(symbol);
     char *name = g_strdup(demangled ? demangled : symbol);
     free(demangled);
     return name;

@@ -189,6 +189,8 @@ static void name_frame(struct mw_symbols *symbols, struct mw_frame *frame, const
     frame->outlined = scope->outlined || (symbol && mw_name_is_outlined(symbol->name));
     if (name) {
         frame->function = keep_text(symbols, mw_name_function(name));
+        if (scope->name && g_str_has_prefix(frame->function, "_Z"))
+            frame->function = mw_symbols_text(symbols, scope->name);
         frame->plain = keep_text(symbols, mw_name_plain(frame->function));
     } else if (frame->binary && frame->binary->origin == MW_ORIGIN_RUNTIME) {
         frame->function = mw_symbols_text(symbols, frame->binary->name);
