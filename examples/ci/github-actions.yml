@@ -10,9 +10,9 @@ env:
 
 jobs:
   remote-accesses:
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-26.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           submodules: true
@@ -24,7 +24,8 @@ jobs:
       - name: Build memwatch
         run: |
           "$MEMWATCH_DIR/.ci/install" build
-          make -C "$MEMWATCH_DIR" -j"$(nproc)"
+          sudo apt-get install -y gcc-16
+          make -C "$MEMWATCH_DIR" -j"$(nproc)" CC=gcc-16
           echo "$PWD/$MEMWATCH_DIR/build" >>"$GITHUB_PATH"
       - name: Record both commits
         run: |

@@ -1,7 +1,7 @@
 # Add to .gitlab-ci.yml. It holds each commit to numa.budget, which `memwatch budget` starts for you.
 # On one node the runner must allow perf events: a shell runner, or a container that may call perf_event_open.
 numa:
-  image: debian:12
+  image: gcc:16
   variables:
     GIT_SUBMODULE_STRATEGY: normal
     MEMWATCH_DIR: tools/memwatch # memwatch's source, such as a submodule

@@ -78,6 +78,8 @@ PIECE(index_worked_out,
 PIECE(base_copied, "imul $1, %rdi; mov %rdi, %rdx; mov 24(%rdi), %rdi");
 PIECE(base_spilled, "mov %rdi, -8(%rsp); mov -8(%rsp), %rax; mov 40(%rax), %rax");
 PIECE(base_from_memory, "mov %rdi, word(%rip); jmp 1f; 1: mov word(%rip), %rax; mov 56(%rax), %rax");
+PIECE(base_from_condition, "mov %rdi, word(%rip); jmp 1f; 1: mov $0x101, %eax; cmp $2, %eax; setb %al; "
+                           "add word(%rip), %rax; mov (%rax), %rax");
 PIECE(index_past_join, "mov $9, %ebx; mov $5, %eax; jmp 1f; 1: mov %ebx, %edx; sub %eax, %edx; test %ebx, "
                        "%ebx; jz 2f; 2: add $1, %eax; mov (%rdi, %rax, 4), %eax");
 PIECE(lost_before_another,
@@ -172,6 +174,7 @@ static void an_overwritten_register_is_worked_out_again(void **)
     expect_true_address(base_copied, MW_SAMPLE_LOAD);
     expect_true_address(base_spilled, MW_SAMPLE_LOAD);
     expect_true_address(base_from_memory, MW_SAMPLE_LOAD | MW_SAMPLE_REPLAYED);
+    expect_true_address(base_from_condition, MW_SAMPLE_LOAD | MW_SAMPLE_REPLAYED);
     expect_true_address(index_past_join, MW_SAMPLE_LOAD | MW_SAMPLE_FORWARD);
 }
 
