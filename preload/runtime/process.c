@@ -36,10 +36,14 @@ void mw_process_aside(void (*work)(void *), void *argument)
 {
     uint64_t mask = mw_sys_block_signals();
     int host_errno = errno;
+    bool is_sampled = mw_self && mw_self->state == MW_THREAD_READY; /* a drain thread's TLS is all zeros */
+    struct mw_aside_time *time = is_sampled ? mw_thread_open_aside_time(mw_self) : nullptr;
     char *stack = mw_map(PROCESS_STACK_BYTES);
     if (stack)
         mw_arch_call_on_stack(work, argument, stack + PROCESS_STACK_BYTES);
     mw_unmap(stack, PROCESS_STACK_BYTES);
+    if (time)
+        MW_STORE(time->until, mw_arch_ticks());
     errno = host_errno;
     mw_sys_restore_signals(mask);
 }
@@ -195,7 +199,7 @@ static void start(void *birth)
     if (!first)
         return;
     MW_STORE(mw_process.phase, MW_RECORDING);
-    first->aside_until = mw_arch_ticks();
+    first->aside_times[first->asides++ % MW_ASIDE_TIMES] = (struct mw_aside_time){ 0, mw_arch_ticks() };
     first->state = MW_THREAD_READY;
     mw_self = first;
     if (mw_streams_error())

@@ -39,6 +39,14 @@ static void run_aside(void *argument)
     aside->work(aside->self, aside->argument);
 }
 
+struct mw_aside_time *mw_thread_open_aside_time(struct mw_thread *self)
+{
+    struct mw_aside_time *time = &self->aside_times[self->asides++ % MW_ASIDE_TIMES];
+    MW_STORE(time->from, mw_arch_ticks());
+    MW_STORE(time->until, UINT64_MAX);
+    return time;
+}
+
 void mw_aside(struct mw_thread *self, void (*work)(struct mw_thread *, void *), void *argument)
 {
     if (MW_LOAD(mw_process.phase) >= MW_FINISHED)
@@ -49,16 +57,25 @@ void mw_aside(struct mw_thread *self, void (*work)(struct mw_thread *, void *), 
         int host_errno = errno;
         struct mw_thread *before = mw_self;
         struct aside aside = { self, work, argument };
-        uint64_t from = mw_arch_ticks();
+        struct mw_aside_time *time = mw_thread_open_aside_time(self);
         mw_thread_ignore();
         mw_arch_call_on_stack(run_aside, &aside, self->aside_stack + sizeof(self->aside_stack));
-        MW_STORE(self->aside_from, from);
-        MW_STORE(self->aside_until, mw_arch_ticks());
+        MW_STORE(time->until, mw_arch_ticks());
         mw_self = before;
         errno = host_errno;
         MW_STORE(self->aside, 0);
     }
     mw_sys_restore_signals(mask);
+}
+
+bool mw_thread_was_aside(const struct mw_thread *thread, uint64_t ticks)
+{
+    /* `until` first: one that has just been opened then comes with its own `from`. */
+    for (const struct mw_aside_time *time = thread->aside_times; time < thread->aside_times + MW_ASIDE_TIMES;
+         time++)
+        if (ticks <= MW_LOAD(time->until) && ticks >= MW_LOAD(time->from))
+            return true;
+    return false;
 }
 
 static void settle(struct mw_thread *thread, void *)

@@ -14,6 +14,7 @@
 #include "unwind/trail.h"
 
 #define MW_ASIDE_STACK_BYTES (96u << 10)
+#define MW_ASIDE_TIMES 4
 
 enum mw_thread_state {
     MW_THREAD_WIPED, /* by a fork */
@@ -41,11 +42,14 @@ struct mw_thread {
     struct mw_sampler sampler;
     struct mw_epochs epochs;
 
-    unsigned index;                   /* for mw_threads_at */
-    int aside;                        /* its private stack is in use */
-    uint64_t aside_from, aside_until; /* ticks; samples taken then are of our own work */
-    struct mw_stack owned;            /* the stack and TLS that we entered as ranges */
-    struct mw_lock lock;              /* for the rings, the stream and all from here to `graves` */
+    unsigned index; /* for mw_threads_at */
+    int aside;      /* its private stack is in use */
+    unsigned asides;
+    struct mw_aside_time {
+        uint64_t from, until;      /* in ticks */
+    } aside_times[MW_ASIDE_TIMES]; /* the latest, and one that is under way */
+    struct mw_stack owned;         /* the stack and TLS that we entered as ranges */
+    struct mw_lock lock;           /* for the rings, the stream and all from here to `graves` */
     bool live;
     struct mw_thread_record identity;
     struct mw_affinity_record affinity;
@@ -80,6 +84,10 @@ MW_INLINE struct mw_thread *mw_thread_ready(void)
  * kept. Only such work may take a lock.
  */
 void mw_aside(struct mw_thread *self, void (*work)(struct mw_thread *self, void *argument), void *argument);
+/* Own work lasts from now until the caller sets `until`. */
+struct mw_aside_time *mw_thread_open_aside_time(struct mw_thread *self);
+/* Whether a sample taken then is of our own work. */
+bool mw_thread_was_aside(const struct mw_thread *thread, uint64_t ticks);
 
 MW_INLINE bool mw_thread_has_samples(const struct mw_thread *thread)
 {

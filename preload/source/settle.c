@@ -76,7 +76,7 @@ static bool is_own_work(const struct batch *batch, const struct mw_sample_record
 {
     uint64_t ticks = mw_clock_ticks_at(&batch->clock, sample->time_ns);
     return mw_is_own_code(sample->ip) || mw_is_own_code(sample->address) ||
-           (ticks >= MW_LOAD(batch->thread->aside_from) && ticks <= MW_LOAD(batch->thread->aside_until));
+           mw_thread_was_aside(batch->thread, ticks);
 }
 
 static void attribute(const struct batch *batch, struct mw_sample_record *sample)
