@@ -32,5 +32,8 @@ tidy/preload/% tidy/tests/unit/preload_%: TIDY_FLAGS = $(PRELOAD_CFLAGS)
 tidy/examples/%.c tidy/tests/guest/%.c tidy/tests/programs/%.c: TIDY_FLAGS = $(PROGRAM_CFLAGS) -fopenmp
 tidy/%.cc: TIDY_FLAGS = $(PROGRAM_CXXFLAGS) -fopenmp -fsized-deallocation
 
+# With its default of 225,000 steps for each function the analyzer takes several times as long.
+ANALYZER_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=30000
+
 tidy/%: %
-	@clang-tidy-22 --quiet $< -- $(TIDY_FLAGS) $(CPPFLAGS) -fno-caret-diagnostics
+	@clang-tidy-22 --quiet $< -- $(TIDY_FLAGS) $(CPPFLAGS) $(ANALYZER_FLAGS) -fno-caret-diagnostics

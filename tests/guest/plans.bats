@@ -5,9 +5,9 @@ load guest
 
 # try NAME [VARIABLE=VALUE]... PROGRAM [ARGUMENT]...
 try() {
-    record "$1-before" MEMWATCH_RATE=4000 "${@:2}"
+    record "$1-before" MEMWATCH_RATE=1500 "${@:2}"
     memwatch plan "$1-before" >"$1.plan"
-    record "$1-after" MEMWATCH_RATE=4000 MEMWATCH_PLAN="$1.plan" "${@:2}"
+    record "$1-after" MEMWATCH_RATE=1500 MEMWATCH_PLAN="$1.plan" "${@:2}"
 }
 
 cases() {
@@ -18,7 +18,7 @@ cases() {
     huge_pages never
     try private CREW_ROUNDS=200 "$PROGRAMS/advice_private" 4
     try cyclic CREW_ROUNDS=40 "$PROGRAMS/advice_cyclic" 4
-    record kinds MEMWATCH_RATE=4000 CREW_ROUNDS=150 "$PROGRAMS/plan_blocks"
+    record kinds MEMWATCH_RATE=1500 CREW_ROUNDS=150 "$PROGRAMS/plan_blocks"
     memwatch plan kinds | sed 's/interleave all/blocks 3 2 1/' >kinds.plan
     printf 'pin 1 node 3\npin 2 3 node 1\npin 0 node 2\n' >>kinds.plan
     as_user record unrecorded MEMWATCH_SOURCE=none MEMWATCH_PLAN=kinds.plan "$PROGRAMS/plan_blocks"
